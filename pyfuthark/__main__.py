@@ -1,0 +1,3 @@
+from pyfuthark.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `pyfuthark` command: one module a subcommand."""
