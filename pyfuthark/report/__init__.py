@@ -1,0 +1,1 @@
+"""The analyst's report: plain tables in, one offline HTML page out."""
