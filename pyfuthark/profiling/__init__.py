@@ -1,0 +1,1 @@
+"""From a raw recording to tables, findings, scaling and comparisons."""
