@@ -1,0 +1,1 @@
+"""Quantile normalisation and PCA: checks, labels, models and verification round the kernel."""

@@ -1,0 +1,143 @@
+"""`pca` and `quantile_normalize`: check what was asked, call the kernel, label what it gives."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pyfuthark.decomposition import kernel, notices
+from pyfuthark.decomposition.bad_values import Demands, check_rankable, naming_bad_values
+from pyfuthark.decomposition.inputs import as_matrix, as_target, is_dask_array
+from pyfuthark.decomposition.kernel import Fit, Ties
+from pyfuthark.decomposition.labels import Table, counted, frame
+from pyfuthark.decomposition.model import Model
+from pyfuthark.decomposition.settings import Missing, Settings, optional_count
+
+DEFAULT_COMPONENTS = 10
+
+
+def pca(
+    x: object,
+    n_components: int | None = None,
+    *,
+    quantile: bool = True,
+    ties: Ties = "midrank",
+    log2: bool = False,
+    top: int | None = None,
+    scale: bool = False,
+    missing: Missing = "raise",
+    threads: int | None = None,
+) -> Model:
+    """The exact principal components of quantile-normalised samples.
+
+    Args:
+        x: Samples in rows and features in columns: an array, a DataFrame or a Dask array. It is
+            never changed. float32 is computed in float32, and everything else in float64.
+        n_components: At most min(samples - 1, features used). The default is 10, or that limit.
+        quantile: Give every sample the same distribution first.
+        ties: Equal values in a sample get the target at their middle rank ("midrank", as in
+            limma), or the mean of the target over their ranks ("mean", as in qnorm).
+        log2: Start with log2(x + 1), as counts need.
+        top: Keep only this many features: those that vary most after normalisation.
+        scale: Give every feature unit variance, leaving out the constant ones.
+        missing: Refuse NaN ("raise"), or "drop" incomplete features after normalisation.
+        threads: The default is every usable core.
+
+    Example:
+        >>> pca([[0, 0], [0, 2], [10, 0], [10, 2]], 1, quantile=False).scores.ravel().round(9)
+        array([-5., -5.,  5.,  5.])
+    """
+    settings = Settings(quantile, ties, log2, top, scale, missing)
+    asked = optional_count("n_components", n_components)
+    threads = optional_count("threads", threads)
+    labels = None
+    if is_dask_array(x):
+        from pyfuthark.decomposition.blockwise import blocks, fitting
+
+        matrix = blocks.whole_samples(x)
+        n_features = matrix.shape[1]
+        k = _components_to_fit(asked, matrix.shape, settings)
+        fit, counts = fitting.fit(matrix, k, settings, threads)
+    else:
+        values, labels = as_matrix(x)
+        n_features = values.shape[1]
+        k = _components_to_fit(asked, values.shape, settings)
+        with naming_bad_values(values, Demands.of_fit(settings), labels):
+            fit = kernel.fit(
+                values,
+                k,
+                quantile=settings.quantile,
+                ties=settings.ties,
+                log2=settings.log2,
+                top=settings.top,
+                scale=settings.scale,
+                drop_missing=settings.missing == "drop",
+                threads=threads,
+            )
+        counts = not settings.log2 and notices.looks_like_counts(values)
+    _check_outcome(fit, asked)
+    notices.announce(fit, settings, n_features, counts=counts)
+    return Model(fit, settings, n_features, labels)
+
+
+def quantile_normalize(
+    x: object, *, target: object = None, ties: Ties = "midrank", threads: int | None = None
+) -> Table:
+    """Give every sample (row) of `x` the same distribution. NaN is missing, and stays so.
+
+    Args:
+        x: An array, a DataFrame or a Dask array. The result is of the same kind.
+        target: The distribution to give, as values of any number and order. The default is the
+            mean of the sorted samples.
+        ties: "midrank" or "mean", as for `pca`.
+        threads: The default is every usable core.
+
+    Example:
+        >>> quantile_normalize([[1, 2, 3], [4, 6, 5]]).tolist()
+        [[2.5, 3.5, 4.5], [2.5, 4.5, 3.5]]
+    """
+    settings = Settings(ties=ties)
+    threads = optional_count("threads", threads)
+    if is_dask_array(x):
+        from pyfuthark.decomposition.blockwise import mapping
+
+        return mapping.normalize(x, target, settings, threads)
+    values, labels = as_matrix(x)
+    check_rankable(values.shape[1])
+    given = None if target is None else as_target(target, values.dtype)
+    with naming_bad_values(values, Demands(ranked=True), labels):
+        normalized, _ = kernel.normalize(values, target=given, ties=ties, threads=threads)
+    return normalized if labels is None else frame(normalized, labels.samples, labels.features)
+
+
+def _components_to_fit(asked: int | None, shape: tuple[Any, ...], settings: Settings) -> int:
+    n, d = shape
+    if n < 2:
+        raise ValueError("PCA needs at least 2 samples (rows), but x has 1 sample")
+    if settings.quantile:
+        check_rankable(d)
+    u = min(d, settings.top or d)
+    _check_components(asked, n, u)
+    return asked or min(DEFAULT_COMPONENTS, n - 1, u)
+
+
+def _check_components(asked: int | None, n: int, u: int, why: str = "") -> None:
+    limit = min(n - 1, u)
+    if asked is not None and asked > limit:
+        raise ValueError(
+            f"asked for {asked:,} components, but {counted(n, 'sample')} and "
+            f"{counted(u, 'feature')} give at most {limit:,}{why}"
+        )
+
+
+def _check_outcome(fit: Fit, asked: int | None) -> None:
+    left_out = {"incomplete": fit.incomplete, "constant": fit.constant}
+    causes = " and ".join(f"{count:,} {cause}" for cause, count in left_out.items() if count)
+    if len(fit.used) == 0:
+        raise ValueError(f"no feature is left for the PCA, after leaving out {causes}")
+    _check_components(asked, len(fit.design), len(fit.used), f", after leaving out {causes}")
+    if not (math.isfinite(fit.total_variance) and np.isfinite(fit.explained_variance).all()):
+        raise ValueError(
+            f"the values are so large that their variance overflows {fit.design.dtype}: "
+            "divide them by a constant"
+        )

@@ -1,0 +1,205 @@
+"""scikit-learn transformers over the Futhark kernel. They need the `sklearn` extra."""
+
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
+from pyfuthark.decomposition.fitting import pca, quantile_normalize
+from pyfuthark.decomposition.inputs import as_target
+from pyfuthark.decomposition.kernel import Floats, Ties
+from pyfuthark.decomposition.model import Model
+from pyfuthark.decomposition.settings import (
+    Missing,
+    Settings,
+    check_choice,
+    optional_count,
+    switch,
+)
+from pyfuthark.extras import require
+
+if not TYPE_CHECKING:
+    require("sklearn", "sklearn")
+
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+__all__ = ["QuantileNormalizer", "QuantilePCA"]
+
+_FLOATS = [np.float64, np.float32]
+
+# A component within this many roundings of nothing has no variance to whiten.
+_ROUNDINGS = 16
+
+
+class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    missing: str
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "raise"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _validated(self, X: Any, **checks: Any) -> Floats:
+        if np.ma.is_masked(X):
+            raise TypeError("X is a masked array, whose mask would be lost: mark gaps with NaN")
+        finite = True if self.missing == "raise" else "allow-nan"
+        values: Floats = validate_data(
+            self, X, dtype=_FLOATS, order="C", ensure_all_finite=finite, **checks
+        )
+        return values
+
+
+class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[misc]
+    """Give every sample (row) the distribution that was learnt from the training samples.
+
+    scikit-learn's own `QuantileTransformer` is another thing: it reshapes each feature.
+
+    Args:
+        target: A distribution to use instead of learning one.
+        ties: "midrank" (limma) or "mean" (qnorm).
+        missing: Refuse NaN ("raise"), or "keep" it in place, as limma does.
+        threads: The default is every usable core.
+
+    Attributes:
+        target_: The distribution, ascending.
+    """
+
+    def __init__(
+        self,
+        *,
+        target: object = None,
+        ties: Ties = "midrank",
+        missing: Literal["raise", "keep"] = "raise",
+        threads: int | None = None,
+    ) -> None:
+        self.target = target
+        self.ties = ties
+        self.missing = missing
+        self.threads = threads
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self._fit_normalized(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> Floats:
+        return self._fit_normalized(X)
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        normalized: Floats = quantile_normalize(
+            self._validated(X, reset=False),
+            target=self.target_,
+            ties=self.ties,
+            threads=self.threads,
+        )
+        return normalized
+
+    def _fit_normalized(self, X: Any) -> Floats:
+        check_choice("missing", self.missing, "raise", "keep")
+        ties, threads = Settings(ties=self.ties).ties, optional_count("threads", self.threads)
+        values = self._validated(X, ensure_min_features=2)
+        given = None if self.target is None else as_target(self.target, values.dtype)
+        with naming_bad_values(values, Demands(ranked=True)):
+            normalized, target = kernel.normalize(values, target=given, ties=ties, threads=threads)
+        self.target_ = target.copy()
+        return normalized
+
+
+class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignore[misc]
+    """Quantile normalisation and exact PCA in one step, with the arguments of `pyfuthark.pca`.
+
+    Args:
+        whiten: Give each component's scores unit variance. One that has none stays at 0.
+
+    Attributes:
+        model_: The fitted model, which can be saved.
+        components_, mean_: As in scikit-learn's `PCA`, over the features in `model_.used`.
+        explained_variance_, explained_variance_ratio_, n_components_: As in that `PCA`.
+        target_: The distribution that samples are given, or None.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        quantile: bool = True,
+        ties: Ties = "midrank",
+        log2: bool = False,
+        top: int | None = None,
+        scale: bool = False,
+        missing: Missing = "raise",
+        whiten: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.quantile = quantile
+        self.ties = ties
+        self.log2 = log2
+        self.top = top
+        self.scale = scale
+        self.missing = missing
+        self.whiten = whiten
+        self.threads = threads
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        arguments = self.get_params()
+        switch("whiten", arguments.pop("whiten"))
+        least_features = 2 if self.quantile else 1
+        values = self._validated(X, ensure_min_samples=2, ensure_min_features=least_features)
+        model = self.model_ = pca(values, **arguments)
+        self.components_ = model.components
+        self.mean_ = model.mean
+        self.explained_variance_ = model.explained_variance
+        self.explained_variance_ratio_ = model.explained_variance_ratio
+        self.target_ = model.target
+        self.n_components_ = self._n_features_out = model.n_components
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> Floats:
+        return self._whitened(self.fit(X).model_.scores.copy())
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        values = self._validated(X, reset=False)
+        return self._whitened(self.model_.transform(values, threads=self.threads))
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """The normalised samples that scores stand for, over the features in `model_.used`.
+
+        Normalisation forgets a sample's own distribution, so neither it nor `log2` is undone.
+        """
+        check_is_fitted(self)
+        scores = check_array(X, dtype=_FLOATS, order="C", copy=True)
+        if scores.shape[1] != self.n_components_:
+            raise ValueError(
+                f"X has {scores.shape[1]} columns, but there are {self.n_components_} components"
+            )
+        if self.whiten:
+            scores *= _spreads(self.model_)
+        basis = self.model_.basis.astype(scores.dtype, copy=False)
+        return kernel.reconstruct(scores, basis, threads=self.threads)
+
+    def _whitened(self, scores: Floats) -> Floats:
+        if not self.whiten:
+            return scores
+        spreads = _spreads(self.model_)
+        whitened = np.zeros_like(scores)
+        np.divide(scores, spreads, out=whitened, where=spreads > 0)
+        return whitened
+
+
+def _spreads(model: Model) -> Floats:
+    """Each component's standard deviation, or 0 where rounding alone could have made it."""
+    variance = model.explained_variance
+    rounding = _ROUNDINGS * np.finfo(variance.dtype).eps
+    centre = model.mean if model.deviation is None else model.mean / model.deviation
+    noise = max(rounding * variance[0], (rounding * np.linalg.norm(centre)) ** 2)
+    return np.sqrt(np.where(variance > noise, variance, 0))
