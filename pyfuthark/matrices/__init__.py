@@ -1,0 +1,1 @@
+"""Expression files in, labelled tables out."""

@@ -1,0 +1,59 @@
+"""Matrices stored as arrays: NumPy's .npy and AnnData's .h5ad."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyfuthark.errors import notice
+from pyfuthark.extras import require
+from pyfuthark.matrices.limits import check_shape
+from pyfuthark.matrices.matrix import Floats, Matrix
+from pyfuthark.matrices.messages import listed, parsing
+
+
+def read_npy(path: Path) -> Matrix:
+    with parsing("a .npy file of numbers"):
+        array = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
+    if array.ndim != 2:
+        raise ValueError(f"it holds an array of shape {array.shape}, not a matrix")
+    check_shape(*array.shape)
+    return Matrix(dense(array))
+
+
+def read_h5ad(path: Path) -> Matrix:
+    """The file's `X`, in which samples are rows."""
+    anndata, h5py = require("anndata", "formats"), require("h5py", "formats")
+    kind = "an .h5ad file"
+    with parsing(kind):
+        file = h5py.File(path, "r")
+    with file:
+        layers = list(file.get("layers", []))
+        if "X" not in file:
+            others = f", only the layers {listed(layers)}" if layers else ""
+            raise ValueError(f"it has no matrix X{others}")
+        with parsing(kind):
+            stored = file["X"]
+            is_sparse = isinstance(stored, h5py.Group)
+            rows, columns = stored.attrs["shape"] if is_sparse else stored.shape
+        check_shape(rows, columns)
+        with parsing(kind):
+            values = anndata.io.read_elem(stored)
+            samples, features = (anndata.io.read_elem(file[axis]).index for axis in ("obs", "var"))
+        unread = layers + (["raw"] if isinstance(file.get("raw"), h5py.Group) else [])
+    if unread:
+        notice(f"read the matrix X, and set aside {listed(unread)}")
+    return Matrix(dense(values), list(map(str, samples)), list(map(str, features)))
+
+
+def dense(array: Any) -> Floats:
+    """A NumPy array or a SciPy sparse matrix as float64, in memory of its own."""
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"it holds values of type {array.dtype}, not real numbers")
+    if isinstance(array, np.ndarray):
+        return np.array(array, dtype=np.float64)
+    if hasattr(array, "check_format"):
+        with parsing("a sparse matrix"):
+            array.check_format()  # toarray trusts the indices
+    values: Floats = array.astype(np.float64).toarray()
+    return values

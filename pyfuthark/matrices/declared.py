@@ -1,0 +1,65 @@
+"""Tables that declare their own layout: GCT and GEO's series matrix."""
+
+from pyfuthark.errors import notice
+from pyfuthark.matrices.layout import Layout, fitted
+from pyfuthark.matrices.messages import counted
+from pyfuthark.matrices.rows import Row
+
+_GCT_SIZES = {"#1.2": 2, "#1.3": 4}
+_GEO_BEGIN = "!series_matrix_table_begin"
+_GEO_END = "!series_matrix_table_end"
+
+
+def declared_layout(rows: list[Row]) -> Layout | None:
+    if rows[0].cell(0) in _GCT_SIZES:
+        return _gct_layout(rows)
+    if rows[0].text.lower().startswith("!series_"):
+        return _geo_layout(rows)
+    return None
+
+
+def _gct_layout(rows: list[Row]) -> Layout:
+    if len(rows) < 3:
+        raise ValueError(f"the GCT file is cut short: it ends at {rows[-1]}")
+    version, size_row, header = rows[0].cell(0), rows[1], rows[2]
+    sizes = size_row.text.split()
+    if len(sizes) != _GCT_SIZES[version] or not all(map(str.isdecimal, sizes)):
+        raise ValueError(f"{size_row} should give the {_GCT_SIZES[version]} sizes of a GCT file")
+    # Version 1.2 always has one column of descriptions and no rows about the samples.
+    features, samples, fact_columns, fact_rows = [*map(int, sizes), 1, 0][:4]
+    body = rows[3 + fact_rows :]
+    if len(body) != features:
+        cause = ": the file is cut short" if len(body) < features else ""
+        raise ValueError(
+            f"line {size_row.line} promises {counted(features, 'row')} of data, but there are "
+            f"{len(body):,}{cause}"
+        )
+    width = 1 + fact_columns + samples
+    names = Row(header.line, header.text.rstrip()).cells()
+    if len(names) != width:
+        raise ValueError(
+            f"line {size_row.line} promises {counted(samples, 'sample')}, but line {header.line} "
+            f"names {len(names) - 1 - fact_columns}"
+        )
+    value_columns = list(range(1 + fact_columns, width))
+    return Layout(names, width, 0, value_columns, fitted(body, width), rows[3 : 3 + fact_rows])
+
+
+def _geo_layout(rows: list[Row]) -> Layout:
+    marks = {row.cell(0).lower(): index for index, row in enumerate(rows) if row.is_comment}
+    for mark in (_GEO_BEGIN, _GEO_END):
+        if mark not in marks:
+            raise ValueError(
+                f"the series matrix is cut short: it ends at line {rows[-1].line} with no {mark}"
+            )
+    begin, end = marks[_GEO_BEGIN], marks[_GEO_END]
+    if end <= begin + 2:
+        raise ValueError(
+            f"the series matrix's table is empty (line {rows[begin].line}). For sequencing "
+            "studies, GEO keeps the values in the series' supplementary files"
+        )
+    notice(f"set aside {counted(begin, 'line')} of GEO's description of the series and samples")
+    header = rows[begin + 1]
+    names = Row(header.line, header.text.rstrip()).cells()
+    body = fitted(rows[begin + 2 : end], len(names))
+    return Layout(names, len(names), 0, list(range(1, len(names))), body, rows[end + 1 :])

@@ -1,0 +1,128 @@
+"""Which cells are numbers, how a file writes them, and their values."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pyfuthark.errors import notice
+from pyfuthark.matrices.matrix import Floats
+
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"]
+) | frozenset(["-", "--", ".", "?"])
+
+DECIMAL_REMEDY = "Say which is the decimal mark: --decimal . or --decimal , (decimal= in Python)"
+
+_MINUS = "\N{MINUS SIGN}"
+_SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
+_OTHER_MARK = {".": ",", ",": "."}
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#{3,}|Err:\d+")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_SMALL_WHOLE = re.compile(r"[-+]?[1-9]\d{0,2}")
+
+
+class NumberFormat(NamedTuple):
+    decimal: str = "."
+    grouped: bool = False  # whether the other mark stands between thousands
+
+    @property
+    def grouping(self) -> str:
+        return _SPACERS + (_OTHER_MARK[self.decimal] if self.grouped else "")
+
+    @property
+    def pattern(self) -> str:
+        whole = f"([0-9]+|[1-9][0-9]{{0,2}}([{self.grouping}][0-9]{{3}})+)"
+        digits = f"({whole}([{self.decimal}][0-9]*)?|[{self.decimal}][0-9]+)"
+        return f"[-+{_MINUS}]?({digits}([eE][-+]?[0-9]+)?|(?i:inf|infinity))"
+
+
+_WITH_DECIMAL = {mark: re.compile(NumberFormat(mark, grouped=True).pattern) for mark in ".,"}
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return bool(_WITH_DECIMAL["."].fullmatch(cell) or _WITH_DECIMAL[","].fullmatch(cell))
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, or a spreadsheet's failure to compute one."""
+    return is_number(cell) or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def is_text(cell: str) -> bool:
+    return not is_value(cell) and cell.lower() not in MISSING
+
+
+def find_format(cells: Iterable[tuple[int, str]], separator: str | None) -> NumberFormat:
+    """The format of a file's numbers, from some of its cells and their line numbers."""
+    votes = {".": 0, ",": 0}
+    surely_grouped = set()
+    doubtful: list[tuple[int, str]] = []
+    small_wholes = 0
+    for line, cell in cells:
+        if _EITHER_WAY.fullmatch(cell):
+            doubtful.append((line, cell))
+        elif "." in cell or "," in cell:
+            for mark, pattern in _WITH_DECIMAL.items():
+                if pattern.fullmatch(cell):
+                    votes[mark] += 1
+                    if _OTHER_MARK[mark] in cell:
+                        surely_grouped.add(mark)
+        elif _SMALL_WHOLE.fullmatch(cell):
+            small_wholes += 1
+    if any(votes.values()):
+        decimal = max(votes, key=votes.__getitem__)
+        return NumberFormat(decimal, grouped=decimal in surely_grouped)
+    if not doubtful:
+        return NumberFormat()
+    return _settle(doubtful, small_wholes, separator)
+
+
+def _settle(
+    doubtful: list[tuple[int, str]], small_wholes: int, separator: str | None
+) -> NumberFormat:
+    """Decide for a file in which every mark has three digits after it, as in 1,234.
+
+    A program that prints three decimals prints them for every number. Counts with their
+    thousands marked stand among counts below 1000, which have no mark.
+    """
+    commas = [(line, cell) for line, cell in doubtful if "," in cell]
+    line, cell = (commas or doubtful)[0]
+    if not commas:
+        if separator == ";":
+            like_counts = small_wholes > 0
+        else:
+            like_counts = len(doubtful) >= 10 and 10 * small_wholes >= max(30, len(doubtful))
+        if separator is None or not like_counts:
+            return NumberFormat()
+    elif len(commas) == len(doubtful):
+        if separator == "," and small_wholes:
+            return NumberFormat(".", grouped=True)
+        if not small_wholes and (separator == ";" or len(commas) >= 30):
+            notice(f"read the comma in numbers such as {cell} (line {line}) as a decimal mark")
+            return NumberFormat(",")
+    raise ValueError(
+        f"line {line}: {cell} could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}, "
+        f"and the other numbers do not settle it. {DECIMAL_REMEDY}"
+    )
+
+
+def convert(cells: pa.Array, style: NumberFormat) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each cell's value, correctly rounded, and whether it was neither a number nor missing."""
+    if style.decimal == ".":
+        try:
+            return cells.cast(pa.float64()).to_numpy(), np.zeros(len(cells), dtype=bool)
+        except pa.ArrowInvalid:
+            pass
+    cells = pc.utf8_trim_whitespace(cells)
+    valid = pc.match_substring_regex(cells, f"^{style.pattern}$")
+    missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING, cells.type))
+    digits = pc.replace_substring_regex(pc.if_else(valid, cells, None), f"[{style.grouping}]", "")
+    digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), _MINUS, "-")
+    values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values, ~pc.or_(valid, missing).to_numpy(zero_copy_only=False)

@@ -1,0 +1,196 @@
+"""Sample sheets, joined to a matrix's samples on their ids."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from pyfuthark.errors import notice
+from pyfuthark.files import StrPath
+from pyfuthark.matrices import workbooks
+from pyfuthark.matrices.messages import counted, listed, naming, quoted
+from pyfuthark.matrices.names import names_ids, plain
+from pyfuthark.matrices.reading import existing
+from pyfuthark.matrices.rows import Row, read_table
+
+_ALIGNMENT_FILE = re.compile(
+    r"(?:.*[/\\])?(.+?)(?:[._]?aligned\..*|[._]sorted|[._]dedup)?\.(?:bam|sam|cram|cel)(?:\.gz)?"
+)
+
+
+class _Join(NamedTuple):
+    rows: list[Row]
+    column: int
+    spelling: dict[str, str]  # a sample's id -> the same id as the sheet has it
+
+
+def read_sample_sheet(path: StrPath, samples: Sequence[str]) -> pd.DataFrame:
+    """The sheet's columns as text, with a row for each of `samples`, in their order.
+
+    The ids may be in any column. Samples that the sheet lacks get blank cells, with a notice.
+    """
+    path = existing(path)
+    with naming(path):
+        join = _best_join(path, samples)
+        names, body = _split_header(join)
+        records = _records(body, join, len(names))
+    _tell_about_mismatches(samples, join.spelling, records)
+    blank = [""] * len(names)
+    cells = [records[join.spelling[name]] if name in join.spelling else blank for name in samples]
+    columns = {}
+    for index, column in enumerate(zip(*cells, strict=True)):
+        if index != join.column and (names[index] or any(column)):
+            name = names[index] or f"column_{index + 1}"
+            name = f"{name}_{index + 1}" if name in columns else name
+            columns[name] = list(column)
+            _tell_about_near_twins(name, column)
+    return pd.DataFrame(columns, index=pd.Index(samples, name="sample"))
+
+
+def find_column(sheet: pd.DataFrame, name: str) -> str:
+    """The sheet's column of that name, in any letter case."""
+    if name in sheet.columns:
+        return name
+    alike = [str(column) for column in sheet.columns if plain(column) == plain(name)]
+    if len(alike) != 1:
+        has = listed(sheet.columns, most=40) or "nothing but ids"
+        raise ValueError(f"the sample sheet has no column {quoted(name)}: it has {has}")
+    return alike[0]
+
+
+def _best_join(path: Path, samples: Sequence[str]) -> _Join:
+    """The column, in any worksheet, that names the most samples."""
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        tables = list(workbooks.read_worksheets(path).values())
+    else:
+        tables = [read_table(path)]
+    exact, loose = set(samples), _by_loose_id(samples)
+    best, best_merit = None, (0, False, 0)
+    for table in tables:
+        width = max(row.width for row in table.rows)
+        columns = zip(*(row.cells(width) for row in table.rows), strict=True)
+        for index, column in enumerate(columns):
+            spelling = _match(exact, loose, set(column) - {""})
+            unchanged = sum(ours == theirs for ours, theirs in spelling.items())
+            merit = (len(spelling), any(map(names_ids, column[:20])), unchanged)
+            if spelling and merit > best_merit:
+                best, best_merit = _Join(table.rows, index, spelling), merit
+    if best is None:
+        raise ValueError(
+            f"none of its columns has any of the matrix's samples, which are {listed(samples)}. "
+            f"It starts with {tables[0].rows[0]}"
+        )
+    return best
+
+
+def _match(samples: set[str], loose: dict[str, set[str]], cells: set[str]) -> dict[str, str]:
+    """Equal ids, and then those that have just one counterpart in another spelling."""
+    spelling = {name: name for name in samples & cells}
+    for key, theirs in _by_loose_id(cells - samples).items():
+        ours = loose.get(key, set()) - cells
+        if len(ours) == len(theirs) == 1:
+            spelling[min(ours)] = min(theirs)
+    return spelling
+
+
+def _by_loose_id(ids: Iterable[str]) -> dict[str, set[str]]:
+    groups = defaultdict(set)
+    for name in ids:
+        groups[_loose_id(name)].add(name)
+    return groups
+
+
+def _loose_id(name: str) -> str:
+    """What is left of an id after Excel, R's make.names or an aligner has had it."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    if file := _ALIGNMENT_FILE.fullmatch(name):
+        name = file[1]
+    name = re.sub(r"^x(?=\d)", "", name)
+    if number := re.fullmatch(r"0*(\d+)(\.0)?", name):
+        return number[1]
+    return re.sub(r"(?<=\w)[-. _](?=\w)", ".", name)
+
+
+def _split_header(join: _Join) -> tuple[list[str], list[Row]]:
+    """The columns' names, and the rows below them."""
+    known = set(join.spelling.values())
+    matched = [at for at, row in enumerate(join.rows) if row.cell(join.column) in known]
+    first = matched[0]
+    width = Counter(join.rows[at].width for at in matched).most_common(1)[0][0]
+    last_is_filled = any(join.rows[at].cell(width - 1) for at in matched)
+
+    def names_in(row: Row) -> list[str]:
+        # R leaves out the name of the id column.
+        is_short = row.width == width - 1 and join.column == 0 and last_is_filled
+        return ["", *row.cells()] if is_short and not names_ids(row.cell(0)) else row.cells(width)
+
+    def merit(at: int) -> tuple[bool, bool, int, bool]:
+        row, names = join.rows[at], names_in(join.rows[at])
+        id_name = names.pop(join.column) if join.column < len(names) else ""
+        adjoins_data = join.rows[first].line - row.line == first - at
+        named = len(set(names) - {""})
+        return names_ids(id_name) and named > 0, not row.is_comment, named, adjoins_data
+
+    if first == 0:
+        notice("the sample sheet has no header, so its columns are column_2, column_3 and so on")
+        return [""] * max(row.width for row in join.rows), join.rows
+    header = max(range(first), key=merit)
+    if header:
+        notice(f"took {join.rows[header]} for the sample sheet's header")
+    repeat = join.rows[header].text
+    body = [row for row in join.rows[header + 1 :] if row.text != repeat]
+    names = names_in(join.rows[header])
+    return names + [""] * (join.column + 1 - len(names)), body
+
+
+def _records(body: list[Row], join: _Join, width: int) -> dict[str, list[str]]:
+    """The cells for each id in the sheet."""
+    wanted = set(join.spelling.values())
+    records: dict[str, list[str]] = {}
+    lines: dict[str, int] = {}
+    for row in body:
+        cells = row.cells(width)
+        name = cells[join.column]
+        if name in wanted and any(cells[width:]):
+            raise ValueError(f"{row} has {row.width} cells, but the sheet has {width} columns")
+        if name in wanted and records.get(name, cells[:width]) != cells[:width]:
+            raise ValueError(
+                f"lines {lines[name]} and {row.line} say different things about the sample "
+                f"{quoted(name)}"
+            )
+        if name in wanted or (name and not row.is_comment):
+            records[name], lines[name] = cells[:width], row.line
+    return records
+
+
+def _tell_about_mismatches(
+    samples: Sequence[str], spelling: dict[str, str], records: dict[str, list[str]]
+) -> None:
+    respelled = [name for name in samples if spelling.get(name, name) != name]
+    if respelled:
+        example = f"{quoted(respelled[0])} as {quoted(spelling[respelled[0]])}"
+        notice(
+            f"matched {counted(len(respelled), 'sample')} that the sample sheet spells "
+            f"differently, such as {example}"
+        )
+    if absent := [name for name in samples if name not in spelling]:
+        notice(f"the sample sheet lacks {counted(len(absent), 'sample')}: {listed(absent)}")
+    matched = set(spelling.values())
+    if extra := [name for name in records if name not in matched]:
+        notice(f"the matrix lacks {counted(len(extra), 'id')} of the sample sheet: {listed(extra)}")
+
+
+def _tell_about_near_twins(column: str, cells: Iterable[str]) -> None:
+    """Labels are never merged, since Aa and AA are two genotypes, but a typo should be seen."""
+    spellings = defaultdict(list)
+    for label in sorted(set(cells) - {""}):
+        spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+    if twins := [label for group in spellings.values() if len(group) > 1 for label in group]:
+        notice(
+            f"the sample sheet's column {quoted(column)} has labels that are nearly the same, "
+            f"and are kept apart: {listed(twins)}"
+        )
