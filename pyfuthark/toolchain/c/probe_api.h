@@ -1,0 +1,30 @@
+// What Python sees of the probe. cffi parses this file, so it holds no macros.
+
+// Rows that Python allocated. Rows past the capacity are not kept.
+struct pf_log {
+  int64_t count;
+  int64_t capacity;
+  void *rows;
+};
+
+// Where the calls of one entry point are recorded. Python owns all of it, and
+// probe_rows.h says what the rows are.
+struct pf_sheet {
+  int64_t id;
+  int64_t origin_ns;  // Times count from here.
+  int64_t rehearsed_threads;  // If not 0, tasks are cut up as they would be for so many threads.
+  void *counters;  // One for each thread and site.
+  void *losses;  // One for each site.
+  void *gaps;  // PF_GAPS_PER_SITE for each site, and as many for the end of the call.
+  void *surplus;  // The sum of the calls that no longer fit in their log.
+  struct pf_log *calls;
+  struct pf_log *events;
+  struct pf_log *samples;
+};
+
+// Cuts static tasks into `parts` parts from now on. 0 leaves them to the scheduler.
+void pf_probe_set_split(struct futhark_context *, int parts);
+
+// Records into a `struct pf_sheet` until pf_probe_end. Returns nonzero if memory ran out.
+int pf_probe_begin(struct futhark_context *, void *sheet);
+void pf_probe_end(struct futhark_context *, int failed);

@@ -1,0 +1,50 @@
+// The rows that the probe fills in. binding/recording_rows.py lists the same fields.
+//
+// A "site" is a task, a task's nested version or a loop, numbered by toolchain/sites.py.
+// PF_SITES, one past the last, stands for the start or the end of a call.
+
+// One site on one thread.
+struct pf_counter {
+  int64_t runs, iterations, runtime_ns;  // Of a task, or of a loop's chunks.
+  int64_t total_runs, total_iterations, total_ns;  // Of the whole loops that it launched.
+  int64_t work_ns;  // In chunks, without the loops inside them.
+  int64_t preempted_ns;  // The part of work_ns that the thread spent off its core.
+  int64_t static_runs, dynamic_runs, sequential_runs;
+};
+
+// What a site cost the call as a whole. Only thread 0 writes these.
+struct pf_loss {
+  int64_t scheduler_time_ns, scheduler_iterations;  // Growth of the context's own counters.
+  int64_t serial_ns;  // An outermost task's time outside its loops.
+  // The rest is about the runs of a loop that had all the threads to itself.
+  int64_t ideal_ns;  // Their length if launching were free and no thread were preempted.
+  int64_t launches;  // Those that had several parts.
+  int64_t uneven_ns;  // Lost to parts of different cost.
+  int64_t starved_ns, starved_runs, starved_iterations;  // Lost to having too few iterations.
+  int64_t fine_ns, fine_runs;  // Lost in runs that were too small to pay for a launch.
+};
+
+// Serial code that ran before some outermost task, and after the one named here.
+struct pf_gap {
+  int64_t after, runs, wall_ns, preempted_ns;
+};
+
+#define PF_GAPS_PER_SITE 8
+#define PF_SEVERAL_SITES (-1)
+
+struct pf_call {
+  int64_t sheet, count, failed, start_ns, wall_ns, peak_bytes;
+  int64_t own_ns;  // Serial code.
+  int64_t work_ns;  // Chunks.
+  int64_t imbalance_ns;
+};
+
+// One chunk.
+struct pf_event {
+  int64_t call, site, thread, depth, start_ns, end_ns, start, stop;
+};
+
+// The time that one call spent in one outermost task.
+struct pf_sample {
+  int64_t call, site, wall_ns;
+};

@@ -1,0 +1,25 @@
+// Cuts a static task into more parts than there are threads, so that idle threads can steal.
+
+static inline struct scheduler_info pf_split(struct scheduler *scheduler,
+                                             struct scheduler_segop *task,
+                                             struct scheduler_info info, int wanted) {
+  int chosen;
+  if (task->sched != STATIC || task->pf_cutting != PF_CUT_FREELY || worker_local->nested > 0 ||
+      is_small(task, scheduler, &chosen)) {
+    return info;
+  }
+  int64_t parts = smin64(wanted, task->iterations);
+  if (*task->task_iter > 0) {
+    // Like the scheduler, make no part that is worth less than its launch.
+    double expected_ns = (double)*task->task_time / *task->task_iter * task->iterations;
+    parts = (int64_t)fmin(parts, expected_ns / scheduler->kappa);
+  }
+  if (parts <= info.nsubtasks) {
+    return info;
+  }
+  info.nsubtasks = (int)parts;
+  info.iter_pr_subtask = task->iterations / parts;
+  info.remainder = task->iterations % parts;
+  info.wake_up_threads = 1;  // Otherwise a worker sleeps as soon as its own queue is empty.
+  return info;
+}
