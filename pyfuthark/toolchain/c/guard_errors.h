@@ -1,0 +1,18 @@
+// A failure stops the call that it happened in, and no later call.
+//
+// The stock scheduler never clears `error`, so after one bad index every parallel call fails.
+
+static inline int pf_guard_prepare_task(struct scheduler *scheduler, struct scheduler_segop *task) {
+  int error = scheduler->error;
+  if (error == 0) {
+    error = scheduler_prepare_task(scheduler, task);
+  }
+  // Outside every chunk, all chunks have been joined, and the return value carries the failure.
+  if (error != 0 && worker_local->nested == 0) {
+    scheduler->error = 0;
+  }
+  return error;
+}
+
+#undef scheduler_prepare_task
+#define scheduler_prepare_task pf_guard_prepare_task

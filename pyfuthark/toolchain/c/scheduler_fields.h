@@ -1,0 +1,2 @@
+// Included inside `struct scheduler`, which is all of a context that the probe's wrappers see.
+void *pf_probe;

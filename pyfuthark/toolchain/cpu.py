@@ -1,0 +1,43 @@
+"""Which instructions a library may use on this machine."""
+
+import functools
+import os
+import platform
+import sys
+from pathlib import Path
+
+from pyfuthark.errors import ToolchainError
+
+BASELINE = "x86-64"
+V3 = "x86-64-v3"
+GENERIC = "generic"  # any other architecture, at its compiler's defaults
+
+# As /proc/cpuinfo spells them: `pni` is SSE3 and `abm` is LZCNT.
+_V2_FEATURES = {"cx16", "lahf_lm", "pni", "popcnt", "sse4_1", "sse4_2", "ssse3"}
+_V3_FEATURES = {"abm", "avx", "avx2", "bmi1", "bmi2", "f16c", "fma", "movbe", "xsave"}
+
+
+def is_linux_x86_64() -> bool:
+    return sys.platform == "linux" and platform.machine() == "x86_64"
+
+
+def runnable_levels() -> list[str]:
+    """The levels that this CPU can run, the fastest first."""
+    if not is_linux_x86_64():
+        return [GENERIC]
+    return [V3, BASELINE] if _cpu_features() >= _V2_FEATURES | _V3_FEATURES else [BASELINE]
+
+
+def cpu_level() -> str:
+    """The level to build and load: the fastest, unless $PYFUTHARK_CPU names another."""
+    runnable = runnable_levels()
+    level = os.environ.get("PYFUTHARK_CPU") or runnable[0]
+    if level not in runnable:
+        raise ToolchainError(f"PYFUTHARK_CPU is {level!r}; this CPU runs {' or '.join(runnable)}")
+    return level
+
+
+@functools.cache
+def _cpu_features() -> set[str]:
+    with Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
+        return next((set(line.split()) for line in lines if line.startswith("flags")), set())
