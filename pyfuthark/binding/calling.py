@@ -1,0 +1,59 @@
+"""One call of an entry point: arguments in, the C function, results out."""
+
+import functools
+from typing import Any
+
+from pyfuthark.binding.codecs import codec_for
+from pyfuthark.binding.context import Context
+from pyfuthark.binding.library import Library
+from pyfuthark.binding.records import with_prefix
+from pyfuthark.binding.scope import Scope
+
+
+class Caller:
+    """All that can be worked out about an entry point before it is called."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self._entry = entry = library.entry_points[name]
+        self._function = getattr(library.lib, entry.c_function)
+        self._inputs = [(given, codec_for(library, given.type)) for given in entry.inputs]
+        self._outputs = [codec_for(library, output) for output in entry.outputs]
+        self._reminder = f"\n  entry {entry.signature}"
+
+    def call(self, context: Context, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        if named or len(arguments) != len(self._inputs):
+            arguments = self._in_order(arguments, named)
+        with context.lock, Scope(context) as scope:
+            inputs = self._convert(arguments, scope)
+            inputs_end = scope.mark()
+            slots = [scope.slot(codec) for codec in self._outputs]
+            context.call(self._entry.name, self._function, slots + inputs)
+            # A result made in a consumed argument's memory is then its only owner.
+            scope.release_before(inputs_end)
+            if len(slots) == 1:
+                return self._outputs[0].from_c(slots[0], scope)
+            outputs = zip(self._outputs, slots, strict=True)
+            return tuple(codec.from_c(slot, scope) for codec, slot in outputs)
+
+    def _convert(self, arguments: tuple[Any, ...], scope: Scope) -> list[Any]:
+        converted = []
+        for (parameter, codec), value in zip(self._inputs, arguments, strict=True):
+            try:
+                converted.append(codec.to_c(value, scope, parameter.unique))
+            except (TypeError, ValueError) as error:
+                raise with_prefix(error, f"argument {parameter.name}", self._reminder) from None
+        return converted
+
+    def _in_order(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        wanted, given = len(self._inputs), len(arguments) + len(named)
+        remaining = [parameter.name for parameter in self._entry.inputs[len(arguments) :]]
+        if given != wanted:
+            problem = f"takes {wanted} argument{'' if wanted == 1 else 's'}, not {given}"
+        elif set(named) != set(remaining):
+            problem = f"needs the arguments {remaining}, not {list(named)}"
+        else:
+            return (*arguments, *(named[name] for name in remaining))
+        raise TypeError(f"{self._entry.name} {problem}{self._reminder}")
+
+
+caller_for = functools.cache(Caller)

@@ -1,0 +1,195 @@
+"""A Futhark context: its workers, its lock, its errors, and its life across forks."""
+
+import functools
+import operator
+import os
+import signal
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from pyfuthark.binding import recording
+from pyfuthark.binding.library import Library
+from pyfuthark.errors import FutharkError
+
+MAX_THREADS = 1024
+MAX_SPLIT = 65536
+
+# Freed blocks that a context may keep between calls, to spare the next call their page faults.
+KEPT_BYTES = 256 << 20
+
+Garbage = deque[tuple[Callable[[Any, Any], int], Any]]
+
+_contexts: "weakref.WeakSet[Context]" = weakref.WeakSet()
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, by its affinity and its cgroup's quota."""
+    affinity = frozenset(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return _cores_under(affinity)
+
+
+@functools.cache
+def _cores_under(affinity: frozenset[int] | None) -> int:
+    """Counted once for each affinity, since joblib reads several files to answer."""
+    import joblib
+
+    return min(int(joblib.cpu_count()), MAX_THREADS)
+
+
+def thread_count(threads: int | None) -> int:
+    return usable_cores() if threads is None else _checked_count("threads", threads, MAX_THREADS)
+
+
+def _checked_count(name: str, value: int, limit: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number or None, not {value!r}")
+    if not 1 <= value <= limit:
+        raise ValueError(f"{name} must be from 1 to {limit}, not {value}")
+    return operator.index(value)
+
+
+class Context:
+    """Hold `lock` from converting the arguments until the error has been fetched.
+
+    The C context is freed when this object dies, which is after every opaque value in it.
+    """
+
+    def __init__(self, library: Library, threads: int | None, split: int | None) -> None:
+        self.library = library
+        self.threads = thread_count(threads)
+        self.split = None if split is None else _checked_count("split", split, MAX_SPLIT)
+        self.lock = threading.RLock()
+        self.closed = False
+        self.kept_bytes = KEPT_BYTES
+        self._lost_workers = False
+        self._garbage: Garbage = deque()
+
+        lib = library.lib
+        self._require_threads()
+        config = lib.futhark_context_config_new()
+        lib.futhark_context_config_set_num_threads(config, self.threads)
+        self.pointer = lib.futhark_context_new(config)
+        self._owner = _Owner(lib, config, self.pointer, self._garbage)
+        # Not at exit, when a daemon thread may still be inside a call.
+        weakref.finalize(self, self._owner.free).atexit = False
+        _contexts.add(self)
+        if message := self._take_message():  # a top-level constant failed
+            raise _error_for(message)
+        self._apply_split()
+
+    def call(self, entry: str, function: Callable[..., int], arguments: list[Any]) -> None:
+        """Run an entry point's C function, without the GIL, and raise if it fails."""
+        if self.closed:
+            raise ValueError(f"{self.library.build.name} is closed")
+        if self._lost_workers:
+            self._restart_workers()
+        recorder = recording.current()
+        try:
+            self.library.lib.pf_guard_begin_call(self.pointer, _ctrl_c_raises_here())
+            if recorder is None:
+                status = function(self.pointer, *arguments)
+            else:
+                run = functools.partial(function, self.pointer, *arguments)
+                status = recorder.call(self, entry, run)
+        finally:
+            message = self._take_message()
+        if status != 0:
+            raise _error_for(message or f"{entry} was stopped")
+
+    def failure(self) -> Exception:
+        """The error that a C function other than an entry point has just reported."""
+        return _error_for(self._take_message() or "a Futhark value could not be made")
+
+    def discard(self, free: Callable[[Any, Any], int], handle: Any) -> None:
+        """Free a value now, or after the running call: a finaliser must never wait for a lock."""
+        self._garbage.append((free, handle))
+        if self.lock.acquire(blocking=False):
+            try:
+                self.tidy()
+            finally:
+                self.lock.release()
+
+    def tidy(self) -> None:
+        _free_garbage(self.pointer, self._garbage)
+        self.library.lib.pf_guard_trim(self.pointer, self.kept_bytes)
+
+    def close(self) -> None:
+        """End the workers and give back spare memory, once any running call has returned."""
+        with self.lock:
+            if not self.closed:
+                self.closed = True
+                self.kept_bytes = 0
+                self.library.lib.pf_guard_set_threads(self.pointer, 1)
+                self.tidy()
+
+    def repair_after_fork(self) -> None:
+        self.lock = threading.RLock()
+        self.library.lib.pf_guard_after_fork(self.pointer)
+        self._owner.process = os.getpid()
+        self._lost_workers = True  # until the first call: most children never make one
+
+    def _restart_workers(self) -> None:
+        self._require_threads()
+        self.library.lib.pf_guard_set_threads(self.pointer, self.threads)
+        self._apply_split()
+        self._lost_workers = False
+
+    def _require_threads(self) -> None:
+        if not self.library.lib.pf_guard_can_start(self.threads):
+            raise OSError(f"the system refuses to start {self.threads} threads: ask for fewer")
+
+    def _apply_split(self) -> None:
+        if self.split is not None:
+            self.library.lib.pf_probe_set_split(self.pointer, self.split)
+
+    def _take_message(self) -> str | None:
+        message = self.library.lib.pf_guard_end_call(self.pointer)
+        if not message:
+            return None
+        text: bytes = self.library.ffi.string(message)
+        self.library.lib.pf_guard_free(message)
+        return text.decode(errors="replace").strip()
+
+
+class _Owner:
+    """What is left to free when a `Context` has died."""
+
+    def __init__(self, lib: Any, config: Any, pointer: Any, garbage: Garbage) -> None:
+        self.process = os.getpid()
+        self._lib, self._config, self._pointer, self._garbage = lib, config, pointer, garbage
+
+    def free(self) -> None:
+        # A context that was dying during a fork was not repaired, and would wait for its workers.
+        if self.process == os.getpid():
+            self._lib.pf_guard_free(self._lib.pf_guard_end_call(self._pointer))
+            _free_garbage(self._pointer, self._garbage)
+            self._lib.futhark_context_free(self._pointer)
+            self._lib.futhark_context_config_free(self._config)
+
+
+def _free_garbage(pointer: Any, garbage: Garbage) -> None:
+    while garbage:
+        free, handle = garbage.popleft()
+        free(pointer, handle)
+
+
+def _error_for(message: str) -> Exception:
+    out_of_memory = message.startswith("Failed to allocate")
+    return MemoryError(message) if out_of_memory else FutharkError(message.removeprefix("Error: "))
+
+
+def _ctrl_c_raises_here() -> bool:
+    """A program with a handler of its own may want the call to finish."""
+    on_main_thread = threading.get_ident() == threading.main_thread().ident
+    return on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def _repair_all() -> None:
+    for context in list(_contexts):
+        context.repair_after_fork()
+
+
+os.register_at_fork(after_in_child=_repair_all)
