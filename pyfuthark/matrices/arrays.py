@@ -7,9 +7,10 @@ import numpy as np
 
 from pyfuthark.errors import notice
 from pyfuthark.extras import require
+from pyfuthark.matrices.failures import parsing
 from pyfuthark.matrices.limits import check_shape
 from pyfuthark.matrices.matrix import Floats, Matrix
-from pyfuthark.matrices.messages import listed, parsing
+from pyfuthark.wording import listed
 
 
 def read_npy(path: Path) -> Matrix:

@@ -2,8 +2,8 @@
 
 from pyfuthark.errors import notice
 from pyfuthark.matrices.layout import Layout, fitted
-from pyfuthark.matrices.messages import counted
 from pyfuthark.matrices.rows import Row
+from pyfuthark.wording import counted
 
 _GCT_SIZES = {"#1.2": 2, "#1.3": 4}
 _GEO_BEGIN = "!series_matrix_table_begin"

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from pyfuthark.matrices.messages import counted
 from pyfuthark.matrices.names import names_ids
 from pyfuthark.matrices.numbers import is_number, is_text, is_value
 from pyfuthark.matrices.rows import Row, spread
+from pyfuthark.wording import counted
 
 _SAMPLED_CELLS = 5000
 _LONGEST_PREAMBLE = 1000

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from pyfuthark.errors import notice
-from pyfuthark.matrices.messages import counted, listed
+from pyfuthark.wording import counted, listed
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec|mrz|mär|okt|dez)"
 _DATE = re.compile(

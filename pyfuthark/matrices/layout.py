@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from pyfuthark.matrices.header import Extent, find_header, first_row_of_numbers, measure, sampled
-from pyfuthark.matrices.messages import quoted
 from pyfuthark.matrices.names import (
     annotations_among_features,
     annotations_among_samples,
@@ -13,6 +12,7 @@ from pyfuthark.matrices.names import (
 )
 from pyfuthark.matrices.numbers import MISSING, is_number, is_text, is_value
 from pyfuthark.matrices.rows import Row
+from pyfuthark.wording import quoted
 
 Column = tuple[str, ...]
 

@@ -7,9 +7,9 @@ import pandas as pd
 from pyfuthark.files import StrPath
 from pyfuthark.matrices import workbooks
 from pyfuthark.matrices.arrays import read_h5ad, read_npy
+from pyfuthark.matrices.failures import naming
 from pyfuthark.matrices.ids import tell_about_ids
 from pyfuthark.matrices.matrix import Matrix
-from pyfuthark.matrices.messages import naming
 from pyfuthark.matrices.rows import read_table
 from pyfuthark.matrices.tables import table_matrix
 from pyfuthark.matrices.tenx import is_tenx, read_tenx

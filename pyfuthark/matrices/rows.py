@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from pyfuthark.matrices.messages import quoted
 from pyfuthark.matrices.names import tidy
 from pyfuthark.matrices.numbers import is_number
 from pyfuthark.matrices.text import read_lines
+from pyfuthark.wording import quoted
 
 T = TypeVar("T")
 

@@ -12,10 +12,11 @@ import pandas as pd
 from pyfuthark.errors import notice
 from pyfuthark.files import StrPath
 from pyfuthark.matrices import workbooks
-from pyfuthark.matrices.messages import counted, listed, naming, quoted
+from pyfuthark.matrices.failures import naming
 from pyfuthark.matrices.names import names_ids, plain
 from pyfuthark.matrices.reading import existing
 from pyfuthark.matrices.rows import Row, read_table
+from pyfuthark.wording import counted, listed, quoted
 
 _ALIGNMENT_FILE = re.compile(
     r"(?:.*[/\\])?(.+?)(?:[._]?aligned\..*|[._]sorted|[._]dedup)?\.(?:bam|sam|cram|cel)(?:\.gz)?"

@@ -13,7 +13,6 @@ from pyfuthark.matrices.header import sampled
 from pyfuthark.matrices.layout import Layout, infer_layout
 from pyfuthark.matrices.limits import check_shape
 from pyfuthark.matrices.matrix import Floats, Matrix
-from pyfuthark.matrices.messages import counted, listed, quoted
 from pyfuthark.matrices.names import annotations_among_features, annotations_among_samples
 from pyfuthark.matrices.numbers import (
     DECIMAL_REMEDY,
@@ -23,6 +22,7 @@ from pyfuthark.matrices.numbers import (
     is_number,
 )
 from pyfuthark.matrices.rows import Row, Table
+from pyfuthark.wording import counted, listed, quoted
 
 _CELLS_IN_A_BLOCK = 2**17
 _FEWEST_ADDENDS = 4

@@ -7,11 +7,12 @@ from pathlib import Path
 from pyfuthark.errors import notice
 from pyfuthark.extras import require
 from pyfuthark.matrices.arrays import dense
+from pyfuthark.matrices.failures import naming, parsing
 from pyfuthark.matrices.limits import check_shape
 from pyfuthark.matrices.matrix import Matrix
-from pyfuthark.matrices.messages import counted, listed, parsing
 from pyfuthark.matrices.rows import Row, without_blanks
 from pyfuthark.matrices.text import read_bytes, read_lines
+from pyfuthark.wording import counted, listed
 
 # GEO's copies have a prefix, as in GSM123_matrix.mtx.gz.
 _MATRIX_NAME = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?", re.IGNORECASE)
@@ -62,10 +63,8 @@ def _labels(matrix: Path, kinds: tuple[str, ...], count: int) -> list[Row]:
     file = next((beside[name] for name in names if name in beside), None)
     if file is None:
         raise ValueError(f"there is no {names[0]} or {names[1]} beside {matrix.name}")
-    try:
+    with naming(file.name):
         lines = read_lines(file)
-    except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from error
     rows = without_blanks(Row(line, text) for line, text in enumerate(lines, start=1))
     if len(rows) != count:
         raise ValueError(

@@ -10,8 +10,8 @@ from typing import Any
 
 import charset_normalizer
 
+from pyfuthark.matrices.failures import parsing
 from pyfuthark.matrices.limits import check_text_size
-from pyfuthark.matrices.messages import parsing
 
 _DECOMPRESSORS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
     b"\x1f\x8b": gzip.open,

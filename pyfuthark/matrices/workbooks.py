@@ -9,11 +9,12 @@ from typing import Any
 
 from pyfuthark.errors import notice
 from pyfuthark.extras import require
+from pyfuthark.matrices.failures import parsing
 from pyfuthark.matrices.header import sampled
 from pyfuthark.matrices.limits import check_text_size
-from pyfuthark.matrices.messages import listed, parsing, quoted
 from pyfuthark.matrices.numbers import is_number
 from pyfuthark.matrices.rows import Row, Table, without_blanks
+from pyfuthark.wording import listed, quoted
 
 SUFFIXES = (".xlsx", ".xlsm")
 
