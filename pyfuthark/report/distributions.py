@@ -24,4 +24,4 @@ def _five_numbers(row: NDArray[np.float64]) -> list[float] | None:
     if not len(ordered):
         return None
     positions = np.linspace(0, len(ordered) - 1, 5)
-    return np.interp(positions, np.arange(len(ordered)), ordered).tolist()
+    return [float(value) for value in np.interp(positions, np.arange(len(ordered)), ordered)]

@@ -41,8 +41,8 @@ def render_report(
     shown = min(n_components, _MOST_COMPONENTS, max(3, _MOST_SCORES // n_samples))
     values = scores.to_numpy(dtype=np.float64)[:, :shown]
     ratios = np.nan_to_num(np.asarray(variance_ratio, dtype=np.float64))
-    columns = {} if sheet is None else sheet
-    colourings = [colouring(str(name), cells, values) for name, cells in columns.items()]
+    columns = () if sheet is None else sheet.items()
+    colourings = [colouring(str(name), cells, values) for name, cells in columns]
     components = [
         {
             "name": str(scores.columns[index]),

@@ -72,4 +72,4 @@ def _explained_shares(
     total = np.sum(centred**2, axis=0)
     share = np.divide(explained, total, out=np.zeros_like(total), where=total > 0)
     adjusted = 1 - (1 - share) * (len(codes) - 1) / (len(codes) - parameters)
-    return np.clip(adjusted, 0, 1).round(3).tolist()
+    return [round(float(share), 3) for share in np.clip(adjusted, 0, 1)]

@@ -1,0 +1,119 @@
+"""What the terminal, the notebook and the page all say about a recording."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from rich.filesize import decimal
+
+from pyfuthark.profiling.data import ProfileData
+from pyfuthark.profiling.views.names import text_of
+from pyfuthark.profiling.views.units import duration
+
+Row = dict[Hashable, Any]
+
+PARTS = {
+    "work": "Work",
+    "imbalance": "Idle: imbalance",
+    "serial": "Idle: serial code",
+    "overhead": "Scheduling overhead",
+}
+_CAUSES = {
+    "imbalance": "Uneven work",
+    "serial": "Serial code",
+    "fine_grain": "Tasks too small",
+    "too_few_iterations": "Too few iterations",
+    "copy": "Copying",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the four parts of threads x wall time."""
+
+    key: str
+    label: str
+    ns: int
+    share: float
+
+
+def rows(table: pd.DataFrame) -> list[Row]:
+    return with_worker(table).to_dict("records")
+
+
+def with_worker(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a `worker` column, which only recordings with Dask workers come with."""
+    return table if "worker" in table else table.assign(worker="")
+
+
+def title(data: ProfileData) -> str:
+    """The programs, and their entry points if they are few."""
+    names = []
+    for program, calls in data.calls.groupby("program", sort=False):
+        entries = calls["entry"].unique()
+        names.append(f"{program}: {', '.join(entries)}" if len(entries) <= 3 else str(program))
+    return text_of("; ".join(names[:3]) + ("; …" if len(names) > 3 else "")) or "Empty profile"
+
+
+def figures(data: ProfileData) -> list[tuple[str, str]]:
+    """The headline numbers, each with the words that follow it."""
+    if data.calls.empty:
+        return []
+    calls, threads = int(data.calls["count"].sum()), data.calls["threads"]
+    fewest, most = threads.min(), threads.max()
+    return [
+        (duration(data.calls["wall_ns"].sum()), "wall time"),
+        (f"{calls:,}", "call" if calls == 1 else "calls"),
+        (f"{most}" if fewest == most else f"{fewest}-{most}", "thread" if most == 1 else "threads"),
+        (f"{parts(data.breakdown)[0].share:.0%}", "busy"),
+        (decimal(int(data.calls["peak_bytes"].max())), "peak memory"),
+    ]
+
+
+def parts(breakdown: pd.DataFrame) -> list[Part]:
+    times = {key: int(breakdown[f"{key}_ns"].sum()) for key in PARTS}
+    total = max(sum(times.values()), 1)
+    return [Part(key, PARTS[key], ns, ns / total) for key, ns in times.items()]
+
+
+def entries(data: ProfileData) -> list[Row]:
+    """The breakdown of each entry point on each number of threads, longest first."""
+    calls = with_worker(data.calls).merge(with_worker(data.breakdown), on=["worker", "call"])
+    groups = calls.groupby(["program", "entry", "threads"], sort=False)
+    found: list[Row] = [
+        {
+            **dict(zip(("program", "entry", "threads"), key, strict=True)),
+            "calls": int(group["count"].sum()),
+            "wall_ns": int(group["wall_ns"].sum()),
+            "parts": parts(group),
+        }
+        for key, group in groups
+    ]
+    return sorted(found, key=lambda entry: -entry["wall_ns"])
+
+
+def findings(data: ProfileData, most: int) -> list[Row]:
+    found = rows(data.findings.head(most))
+    return [{**row, "title": _CAUSES.get(row["cause"], row["cause"])} for row in found]
+
+
+def no_findings(data: ProfileData) -> str:
+    """What to say in place of findings."""
+    if data.calls["threads"].max() == 1:
+        return (
+            "No findings. On one thread nothing can be idle: record on more to see how it scales."
+        )
+    return "No findings: nothing that the profiler looks for costs enough to be worth fixing."
+
+
+def hottest_tasks(data: ProfileData, most: int) -> list[Row]:
+    """The tasks with the most work, each with its `share` of all work and its `counters`."""
+    tasks = rows(data.tasks.head(most))
+    counters = with_worker(data.counters).groupby(["worker", "program", "task"], sort=False)
+    work = max(int(data.breakdown["work_ns"].sum()), 1)
+    for task in tasks:
+        places = counters.indices.get((task["worker"], task["program"], task["name"]), [])
+        task["counters"] = rows(data.counters.iloc[places])
+        task["share"] = task["work_ns"] / work
+    return tasks

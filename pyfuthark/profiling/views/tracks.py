@@ -1,0 +1,48 @@
+"""Calls and chunks laid out on tracks, so that whatever shares a track nests."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pyfuthark.profiling.data import ProfileData
+from pyfuthark.profiling.views.overview import with_worker
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A lane is a series of calls that do not overlap. A track is one thread of a lane.
+
+    Usually there is one lane. Each Dask worker adds one for every call that it ran at once.
+    """
+
+    lanes: list[str]  # names; "" for the recording thread's own calls
+    calls: pd.DataFrame  # with `lane` and `end_ns`
+    chunks: pd.DataFrame  # with `lane`
+
+
+def lay_out(data: ProfileData) -> Layout:
+    # A row that sums many calls has no place in time.
+    calls = with_worker(data.calls[data.calls["count"] == 1]).sort_values("start_ns", kind="stable")
+    calls = calls.assign(end_ns=calls["start_ns"] + calls["wall_ns"], lane=0)
+    lanes: list[str] = []
+    for worker, own in calls.groupby("worker"):
+        slots = _free_slots(own["start_ns"].tolist(), own["end_ns"].tolist())
+        calls.loc[own.index, "lane"] = [len(lanes) + slot for slot in slots]
+        lanes += [
+            f"{worker} #{slot + 1}" if slot else str(worker) for slot in range(max(slots) + 1)
+        ]
+    chunks = with_worker(data.events).merge(
+        calls[["worker", "call", "lane"]], on=["worker", "call"]
+    )
+    return Layout(lanes, calls, chunks)
+
+
+def _free_slots(starts: list[int], ends: list[int]) -> list[int]:
+    """For each interval, the first slot in which the last one has ended."""
+    busy_until: dict[int, int] = {}
+    slots = []
+    for start, end in zip(starts, ends, strict=True):
+        free = (slot for slot, until in busy_until.items() if until <= start)
+        slots.append(next(free, len(busy_until)))
+        busy_until[slots[-1]] = end
+    return slots
