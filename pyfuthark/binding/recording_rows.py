@@ -24,7 +24,9 @@ LOSS = _integers(
     " starved_ns starved_runs starved_iterations fine_ns fine_runs"
 )
 GAP = _integers("after runs wall_ns preempted_ns")
-CALL = _integers("sheet count failed start_ns wall_ns peak_bytes own_ns work_ns imbalance_ns")
+CALL = _integers(
+    "sheet count failed start_ns wall_ns peak_bytes own_ns work_ns imbalance_ns iterations"
+)
 EVENT = _integers("call site thread depth start_ns end_ns start stop")
 SAMPLE = _integers("call site wall_ns")
 GAPS_PER_SITE = 8

@@ -95,6 +95,7 @@ static void pf_log_call(struct pf_probe *probe) {
     sum->own_ns += call->own_ns;
     sum->work_ns += call->work_ns;
     sum->imbalance_ns += call->imbalance_ns;
+    sum->iterations += call->iterations;
   }
 }
 

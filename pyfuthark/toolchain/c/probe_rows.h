@@ -37,6 +37,7 @@ struct pf_call {
   int64_t own_ns;  // Serial code.
   int64_t work_ns;  // Chunks.
   int64_t imbalance_ns;
+  int64_t iterations;  // Of its outermost tasks. It tells calls on different inputs apart.
 };
 
 // One chunk.

@@ -47,6 +47,7 @@ static int pf_record_task(struct pf_task *run, bool nested, int tid, struct sche
   if (outermost) {
     pf_close_gap(probe, task->pf_site, began);
     probe->in_task = true;
+    probe->call.iterations += task->iterations;
   }
   int err = (nested ? task->nested_fn : task->top_level_fn)(task->args, task->iterations, tid, info);
   int64_t ended = pf_now();

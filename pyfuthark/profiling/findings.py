@@ -1,0 +1,51 @@
+"""Rank the causes of lost time, and leave out those that are not worth a fix."""
+
+import pandas as pd
+
+from pyfuthark.profiling.causes import Loss, losses_of
+from pyfuthark.profiling.frames import Frames, typed_table
+
+SMALLEST_SHARE = 0.03
+SMALLEST_NS = 100_000
+
+
+def undisturbed_ns(frames: Frames) -> int:
+    """The calls' wall time if launches were free and no thread ever lost its core."""
+    serial_ns = frames.calls["own_ns"].sum() - frames.gaps["preempted_ns"].sum()
+    return int(serial_ns + frames.losses["ideal_ns"].sum())
+
+
+def findings_table(frames: Frames, stretches: pd.DataFrame) -> pd.DataFrame:
+    types = dict.fromkeys(Loss._fields, "str") | {"recoverable_ns": "int64"}
+    losses = typed_table(losses_of(frames, stretches), types)
+    places = _merged(losses[losses["recoverable_ns"] > 0], ["cause", "program", "place"])
+
+    worthwhile_ns = max(SMALLEST_SHARE * undisturbed_ns(frames), SMALLEST_NS)
+    large = places["recoverable_ns"] >= worthwhile_ns
+    # One cause can also cost a little in many places.
+    scattered = _merged(places[~large], ["cause", "program"])
+    scattered = scattered[scattered["recoverable_ns"] >= 2 * worthwhile_ns].copy()
+    scattered["evidence"] = [
+        f"The sum of {count} small losses, of which this is the largest. {evidence}"
+        for count, evidence in scattered[["merged", "evidence"]].to_numpy()
+    ]
+
+    table = _largest_first(
+        pd.concat([places[large], scattered]) if len(scattered) else places[large]
+    )
+    table["share"] = table["recoverable_ns"] / max(frames.calls["wall_ns"].sum(), 1)
+    return table[
+        ["cause", "task", "location", "recoverable_ns", "advice", "program", "share", "evidence"]
+    ]
+
+
+def _largest_first(losses: pd.DataFrame) -> pd.DataFrame:
+    return losses.sort_values("recoverable_ns", ascending=False, kind="stable")
+
+
+def _merged(losses: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Add up the losses with the same keys. The largest speaks for the others."""
+    losses = _largest_first(losses)
+    times = losses.groupby(keys)["recoverable_ns"]
+    summed = losses.assign(recoverable_ns=times.transform("sum"), merged=times.transform("size"))
+    return summed.drop_duplicates(keys)

@@ -1,0 +1,123 @@
+"""`pf.scaling`: measured and predicted speed-up over thread counts."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import pandas as pd
+
+from pyfuthark.binding.context import Context, thread_count, usable_cores
+from pyfuthark.binding.program import Entry, Program
+from pyfuthark.binding.recording import Recorder
+from pyfuthark.errors import notice
+from pyfuthark.profiling.frames import typed_table
+from pyfuthark.profiling.prediction import Rehearsal, predicted_speedup, rehearsal_of
+
+CAVEAT = (
+    "The prediction comes from the cost of each part of the iteration ranges, timed on one thread."
+    " It leaves out memory bandwidth, shared caches and contention for locks and atomics."
+)
+_USUAL_THREADS = (1, 2, 4, 8, 16, 32)
+_REHEARSALS = 3
+_TYPES = {"threads": "int64", "wall_ns": "Int64"} | dict.fromkeys(
+    ["speedup", "speedup_low", "speedup_high", "predicted_speedup"], "float64"
+)
+
+
+def scaling(
+    entry: Entry, *arguments: Any, threads: Iterable[int] | None = None, repeats: int = 5
+) -> pd.DataFrame:
+    """How much faster `entry(*arguments)` runs on each number of threads than on one.
+
+    Counts that the machine has are measured, taking turns `repeats` times. Every count is
+    predicted, from calls on one thread; the prediction leaves out memory bandwidth.
+    """
+    if not isinstance(entry, Entry):
+        raise TypeError(f"scaling needs an entry point, such as program.main, not {entry!r}")
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1, not {repeats}")
+    counts = _counts(threads)
+    walls: dict[int, list[int]] = {n: [] for n in sorted({1, *counts}) if n <= usable_cores()}
+    rehearsals: dict[int, list[Rehearsal]] = {n: [] for n in sorted({1, *counts})}
+
+    with ExitStack() as opened:
+
+        def entry_on(threads: int, split: int | None) -> Callable[[], object]:
+            program = opened.enter_context(Program(entry.program._library, threads, split))
+            call = lambda: program[entry.name](*arguments)  # noqa: E731
+            _wall_ns(call)  # warms the memory, and teaches the scheduler what tasks cost
+            return call
+
+        # Splitting can only cost a single thread time, which would flatter the others.
+        split = entry.program._context.split
+        calls = {n: entry_on(n, split if n > 1 else None) for n in walls}
+        stage = entry_on(1, split) if split else calls[1]
+        try:
+            for turn in range(repeats):
+                timed = {n: _wall_ns(call) for n, call in calls.items()}
+                for n, wall_ns in timed.items():
+                    walls[n].append(wall_ns)
+                for n in rehearsals if turn < _REHEARSALS else ():
+                    rehearsals[n].append(_rehearse(stage if n > 1 else calls[1], n))
+        except KeyboardInterrupt:
+            if not all(rehearsals.values()):
+                raise
+            notice(f"interrupted: the speed-ups are from {len(walls[1])} of {repeats} repeats")
+    return scaling_table([_row(n, walls, rehearsals) for n in counts])
+
+
+def scaling_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    table = typed_table(rows, _TYPES)
+    table.attrs["note"] = CAVEAT
+    return table
+
+
+def _counts(threads: Iterable[int] | None) -> list[int]:
+    if threads is None:
+        return sorted({*_USUAL_THREADS, usable_cores()})
+    if not isinstance(threads, Iterable):
+        raise TypeError(f"threads must be a list of counts, such as [1, 2, 8], not {threads!r}")
+    counts = sorted({thread_count(count) for count in threads})
+    if not counts:
+        raise ValueError("threads must hold at least one count")
+    return counts
+
+
+def _row(
+    threads: int, walls: Mapping[int, list[int]], rehearsals: Mapping[int, list[Rehearsal]]
+) -> dict[str, float]:
+    predicted = predicted_speedup(rehearsals[1], rehearsals[threads]) if threads > 1 else 1.0
+    row = {"threads": threads, "predicted_speedup": predicted}
+    if threads in walls:
+        median_ns = statistics.median(walls[threads])
+        turns = [one / many for one, many in zip(walls[1], walls[threads], strict=True)]
+        row["wall_ns"] = round(median_ns)
+        row["speedup"] = statistics.median(walls[1]) / median_ns
+        row["speedup_low"], row["speedup_high"] = min(turns), max(turns)
+    return row
+
+
+class _Stopwatch(Recorder):
+    """Times a call without its conversions, without the probe, and out of any open profile."""
+
+    wall_ns = 0
+
+    def call(self, context: Context, entry: str, run: Callable[[], int]) -> int:
+        began = time.perf_counter_ns()
+        status = run()
+        self.wall_ns = max(time.perf_counter_ns() - began, 1)
+        return status
+
+
+def _wall_ns(call: Callable[[], object]) -> int:
+    with _Stopwatch(max_events=0) as stopwatch:
+        call()
+    return stopwatch.wall_ns
+
+
+def _rehearse(call: Callable[[], object], threads: int) -> Rehearsal:
+    with Recorder(max_events=0, rehearsed_threads=threads) as recorder:
+        call()
+    return rehearsal_of(recorder.snapshot())
