@@ -45,14 +45,14 @@ def command(
     '[1f32, 2]', or - for standard input. With none, the program's test blocks supply them.
     """
     from pyfuthark.binding.program import load
-    from pyfuthark.inputs.datasets import choose_entry, datasets_for
+    from pyfuthark.inputs.datasets import choose_entry, datasets_for, input_files
     from pyfuthark.profiling.profile import profile
     from pyfuthark.profiling.views.terminal import print_summary
 
     with load(program, threads, split) as loaded:
         called = choose_entry(loaded, entry)
+        options.check_output(output, input_files(loaded, program, inputs))
         datasets = datasets_for(called, program, inputs, dataset)
-        options.check_output(output, program, called, datasets)
         for _ in range(warmup):
             # A call that fails will fail again below, where it is recorded.
             with suppress(FutharkError, MemoryError):

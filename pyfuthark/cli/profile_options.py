@@ -8,8 +8,6 @@ import click
 from pyfuthark.cli.outputs import refuse_overwriting
 
 if TYPE_CHECKING:
-    from pyfuthark.binding.program import Entry
-    from pyfuthark.inputs.datasets import Dataset
     from pyfuthark.profiling.profile import Profile
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -34,14 +32,11 @@ output = click.option(
 )
 
 
-def check_output(
-    path: Path | None, source: Path, called: "Entry", datasets: "list[Dataset]"
-) -> None:
+def check_output(path: Path | None, input_files: list[Path]) -> None:
     """Refuse an output that would replace an input or cannot be written, before the long work."""
     if path is None:
         return
-    code = [source.parent / name for name in called.program._library.build.sources]
-    refuse_overwriting([path], [source, *code, *(file for d in datasets for file in d.files)])
+    refuse_overwriting([path], input_files)
     if not path.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no directory {path.parent}")
 

@@ -52,7 +52,7 @@ def command(
     With -o, a profile on all usable cores is saved together with the sweep, for `report` to plot.
     """
     from pyfuthark.binding.program import load
-    from pyfuthark.inputs.datasets import choose_entry, datasets_for
+    from pyfuthark.inputs.datasets import choose_entry, datasets_for, input_files
     from pyfuthark.profiling.profile import profile
     from pyfuthark.profiling.scaling import scaling
     from pyfuthark.profiling.views.console import show
@@ -60,8 +60,8 @@ def command(
 
     with load(program, split=split) as loaded:
         called = choose_entry(loaded, entry)
+        options.check_output(output, input_files(loaded, program, inputs))
         datasets = datasets_for(called, program, inputs, dataset)
-        options.check_output(output, program, called, datasets)
         if output and len(datasets) > 1:
             names = ", ".join(repr(found.name) for found in datasets)
             raise ValueError(f"a profile holds one sweep: choose with --dataset from {names}")

@@ -1,5 +1,6 @@
 """Which entry point to run, and on which arguments."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from pyfuthark.binding.program import Entry, Program
 from pyfuthark.errors import notice
 from pyfuthark.inputs import values
 from pyfuthark.inputs.blocks import Case, cases_in
+from pyfuthark.wording import counted, listed, quoted
 
 # As with `futhark bench`, cases with these tags are left out unless there are no others.
 _NOT_FOR_TIMING = {"nobench", "disable", "no_multicore"}
@@ -18,7 +20,6 @@ _NOT_FOR_TIMING = {"nobench", "disable", "no_multicore"}
 class Dataset:
     name: str
     arguments: list[Any]
-    files: list[Path]  # where the arguments came from
 
 
 def choose_entry(program: Program, name: str | None) -> Entry:
@@ -44,16 +45,23 @@ def datasets_for(
         )
     if inputs:
         arguments = [value for argument in inputs for value in values.from_argument(argument)]
-        found = [Dataset(" ".join(inputs), arguments, [Path(argument) for argument in inputs])]
-    elif not entry.inputs:
-        found = [Dataset("no input", [], [])]
+        found = [Dataset(" ".join(inputs), arguments)]
+    elif not entry.inputs and not wanted:
+        found = [Dataset("no input", [])]
     else:
         found = _from_blocks(entry, source, wanted)
     for dataset in found:
         if len(dataset.arguments) != len(entry.inputs):
-            given = f"{len(dataset.arguments)} in {dataset.name!r}"
-            raise ValueError(f"{_takes(entry)}: {len(entry.inputs)} values, not the {given}")
+            given = counted(len(dataset.arguments), "value")
+            raise ValueError(f"{_takes(entry)}, but {quoted(dataset.name)} has {given}")
     return found
+
+
+def input_files(program: Program, source: Path, inputs: Sequence[str]) -> list[Path]:
+    """The program's source files, its test blocks' data, and the inputs that are files."""
+    data = [case.text for case in cases_in(source.read_text("utf-8")) if case.in_file]
+    beside = [source.parent / name for name in [*program._library.build.sources, *data]]
+    return [source, *beside, *map(Path, filter(os.path.exists, inputs))]
 
 
 def _takes(entry: Entry) -> str:
@@ -81,7 +89,7 @@ def _named(cases: list[Case], wanted: str) -> list[Case]:
     exact = [case for case in cases if case.name == wanted]
     if chosen := exact or [case for case in cases if wanted in case.name]:
         return chosen
-    names = ", ".join(repr(case.name) for case in cases)
+    names = listed((case.name for case in cases), most=20)
     raise ValueError(f"no test case has {wanted!r} in its name; there are {names}")
 
 
@@ -102,8 +110,7 @@ def _obstacle(case: Case, directory: Path) -> str | None:
 
 def _loaded(case: Case, directory: Path) -> Dataset:
     if case.in_file:
-        path = directory / case.text
-        return Dataset(case.name, values.from_file(path), [path])
+        return Dataset(case.name, values.from_file(directory / case.text))
     if "random" in case.tags:
-        return Dataset(case.name, values.at_random(case.text), [])
-    return Dataset(case.name, values.from_text(case.text, f"the test case {case.name!r}"), [])
+        return Dataset(case.name, values.at_random(case.text))
+    return Dataset(case.name, values.from_text(case.text, f"the test case {case.name!r}"))

@@ -16,6 +16,7 @@ import futhark_data
 import numpy as np
 
 from pyfuthark.toolchain.futhark import find_futhark
+from pyfuthark.wording import quoted
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _LONG_INTEGER = re.compile(rb"(?<![\w.])-?\d{10,}(?![\w.])")
@@ -35,8 +36,10 @@ def from_argument(argument: str) -> list[Any]:
         pass
     binary = _dataset_tool([], os.fsencode(argument))
     if binary is None:
-        raise ValueError(f"{argument!r} is neither a file nor a Futhark value, such as [1f32, 2]")
-    return _decoded(binary, os.fsencode(argument), repr(argument))
+        raise ValueError(
+            f"{quoted(argument)} is neither a file nor a Futhark value, such as [1f32, 2]"
+        )
+    return _decoded(binary, os.fsencode(argument), quoted(argument))
 
 
 def from_file(path: Path) -> list[Any]:
@@ -69,7 +72,7 @@ def _from_bytes(content: bytes, origin: str) -> list[Any]:
     if binary is None:
         raise ValueError(
             f"{origin} holds neither Futhark values nor a .npy array: "
-            "it is cut short, has rows of unequal length, or is in another format"
+            "it is cut short, has rows of unequal length or type, or is in another format"
         )
     return _decoded(binary, content, origin)
 

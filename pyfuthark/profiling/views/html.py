@@ -8,7 +8,8 @@ from pyfuthark.profiling.views import names, overview, units
 from pyfuthark.profiling.views.scaling import scaling_plot
 from pyfuthark.profiling.views.source import Source
 from pyfuthark.profiling.views.timeline import task_keys, timeline
-from pyfuthark.profiling.views.units import counted, duration
+from pyfuthark.profiling.views.units import duration
+from pyfuthark.wording import counted
 
 MOST_BYTES = 9_500_000
 
@@ -56,6 +57,7 @@ def _page(data: ProfileData, halvings: int) -> str:
         overview=overview,
         names=names,
         units=units,
+        counted=counted,
         findings=overview.findings(data, _MOST_FINDINGS),
         entries=overview.entries(data)[:_MOST_ENTRIES],
         tasks=tasks,

@@ -62,12 +62,13 @@ def figures(data: ProfileData) -> list[tuple[str, str]]:
         return []
     calls, threads = int(data.calls["count"].sum()), data.calls["threads"]
     fewest, most = threads.min(), threads.max()
+    peak = int(data.calls["peak_bytes"].max())
     return [
         (duration(data.calls["wall_ns"].sum()), "wall time"),
         (f"{calls:,}", "call" if calls == 1 else "calls"),
         (f"{most}" if fewest == most else f"{fewest}-{most}", "thread" if most == 1 else "threads"),
         (f"{parts(data.breakdown)[0].share:.0%}", "busy"),
-        (decimal(int(data.calls["peak_bytes"].max())), "peak memory"),
+        *([(decimal(peak), "peak memory")] if peak else []),
     ]
 
 
@@ -79,7 +80,7 @@ def parts(breakdown: pd.DataFrame) -> list[Part]:
 
 def entries(data: ProfileData) -> list[Row]:
     """The breakdown of each entry point on each number of threads, longest first."""
-    calls = with_worker(data.calls).merge(with_worker(data.breakdown), on=["worker", "call"])
+    calls = data.calls.merge(data.breakdown, on="call")
     groups = calls.groupby(["program", "entry", "threads"], sort=False)
     found: list[Row] = [
         {

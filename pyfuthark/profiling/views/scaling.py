@@ -29,17 +29,24 @@ def sweep_text(title: str, scaling: pd.DataFrame) -> Group:
 def scaling_plot(data: ProfileData) -> dict[str, Any]:
     """The sweep that was saved with the profile or, without one, what the recording alone says."""
     if data.scaling is None:
-        return {"measured": [], "predicted": [], "limit": _serial_limit(data)}
+        return {"limit": _serial_limit(data), "busy": _busy_threads(data)}
     sweep = data.scaling.sort_values("threads")
     return {
         "measured": _points(sweep[["threads", "speedup", "speedup_low", "speedup_high"]]),
         "predicted": _points(sweep[["threads", "predicted_speedup"]]),
-        "limit": [],
     }
 
 
 def _points(columns: pd.DataFrame) -> list[list[float]]:
     return [list(point) for point in columns.dropna().astype(float).itertuples(index=False)]
+
+
+def _busy_threads(data: ProfileData) -> list[list[float]]:
+    """Work over wall time, for each number of threads that calls were made on."""
+    calls = data.calls.merge(data.breakdown[["call", "work_ns"]], on="call")
+    sums = calls.groupby("threads", as_index=False)[["work_ns", "wall_ns"]].sum()
+    sums = sums[sums["work_ns"] > 0]
+    return _points(sums[["threads"]].assign(busy=sums["work_ns"] / sums["wall_ns"]))
 
 
 def _serial_limit(data: ProfileData) -> list[list[float]]:

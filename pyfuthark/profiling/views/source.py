@@ -1,5 +1,6 @@
 """The page's source listings: hot lines with their surroundings, and the rest folded away."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,17 +13,32 @@ from pyfuthark.profiling.views.overview import rows
 
 _LINES_BEFORE, _LINES_AFTER = 2, 3
 _SHORTEST_FOLD = 4
+_WORTH_CONTEXT = 0.005  # cooler lines are shown without their neighbours
 _LONGEST_LINE = 400
 _LEXER = FutharkLexer(ensurenl=False)
 _STYLES = {Token.Comment: "comment", Token.Keyword: "keyword", Token.Literal: "literal"}
 
 
 @dataclass(frozen=True)
+class Heat:
+    """A line's work, with that of the functions it calls, and as shares of all work."""
+
+    ns: int = 0
+    share: float = 0
+    own_share: float = 0  # of the tasks whose chains end on this line
+
+    @property
+    def strength(self) -> float:
+        """From 0 to 1. A line that only calls hot code is much paler than that code."""
+        return math.sqrt(max(self.own_share, self.share / 12))
+
+
+@dataclass(frozen=True)
 class Line:
+    anchor: str
     number: int
     text: str
-    inclusive_ns: int
-    share: float
+    heat: Heat
 
     @property
     def tokens(self) -> list[tuple[str, str]]:
@@ -53,60 +69,72 @@ class Passage:
 @dataclass(frozen=True)
 class Listing:
     file: str
-    share: float  # of the hottest line
+    own_share: float
     passages: list[Passage]
 
 
+@dataclass(frozen=True)
+class Step:
+    """A link of a location's chain, with its line if the page shows that."""
+
+    label: str
+    line: Line | None
+
+
 class Source:
-    """The listings of a profile, hottest file first, with at most `most_lines` lines in all."""
+    """The listings of a profile, hottest file first, with at most about `most_lines` lines."""
 
     def __init__(self, data: ProfileData, most_lines: int) -> None:
-        work = max(int(data.breakdown["work_ns"].sum()), 1)
-        located = data.lines.dropna(subset=["file", "line"])
-        hottest = located.sort_values("inclusive_ns", ascending=False, kind="stable")
-        heat: dict[tuple[str, str], dict[int, int]] = {}
-        for row in rows(
-            hottest.head(most_lines // (_LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
-        ):
-            heat.setdefault((row["program"], row["file"]), {})[int(row["line"])] = row[
-                "inclusive_ns"
-            ]
-
+        heat = _heat(data, most_lines // (1 + _LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
         texts = {
-            (program, file): data.sources[program][file]
-            .replace("\r\n", "\n")
-            .rstrip("\n")
-            .split("\n")
+            (program, file): data.sources[program][file].rstrip().split("\n")
             for program, file in heat
             if file in data.sources.get(program, {})
         }
         self.whole = sum(map(len, texts.values())) <= most_lines
         self.listings: list[Listing] = []
-        self._shown: dict[tuple[str, str, int], tuple[str, Line]] = {}
+        self._shown: dict[tuple[str, str, int], Line] = {}
         for index, ((program, file), text) in enumerate(texts.items()):
-            times = heat[program, file]
+            heats = heat[program, file]
             lines = [
-                Line(number, line, times.get(number, 0), times.get(number, 0) / work)
-                for number, line in enumerate(text, start=1)
+                Line(f"line-{index}-{number}", number, code.rstrip(), heats.get(number, Heat()))
+                for number, code in enumerate(text, start=1)
             ]
-            passages = _passages(lines, set(times), self.whole)
-            self.listings.append(Listing(file, max(times.values()) / work, passages))
-            for line in (line for passage in passages for line in passage.lines):
-                self._shown[program, file, line.number] = (f"line-{index}-{line.number}", line)
+            passages = _passages(lines, self.whole)
+            own_share = sum(line.own_share for line in heats.values())
+            self.listings.append(Listing(file, own_share, passages))
+            for passage in passages:
+                self._shown.update({(program, file, line.number): line for line in passage.lines})
+        self.listings.sort(key=lambda listing: -listing.own_share)
 
-    def chain(self, program: str, location: object) -> list[tuple[str, str | None, Line | None]]:
-        """Each step of a location: "file:line", and its anchor and line if the page has them."""
-        spans = locations.spans(location) if isinstance(location, str) else []
-        places = dict.fromkeys((span.file, span.line) for span in spans)
-        steps = []
+    def chain(self, program: str, location: object) -> list[Step]:
+        """The steps of a location, caller first. A file is named only where it changes."""
+        places = dict.fromkeys((span.file, span.line) for span in locations.spans(location))
+        steps, previous = [], None
         for file, number in places:
-            anchor, line = self._shown.get((program, file, number), (None, None))
-            steps.append((f"{file}:{number}", anchor, line))
+            label = str(number) if file == previous else f"{file}:{number}"
+            steps.append(Step(label, self._shown.get((program, file, number))))
+            previous = file
         return steps
 
 
-def _passages(lines: list[Line], hot: set[int], with_folded: bool) -> list[Passage]:
-    near = {number + offset for number in hot for offset in range(-_LINES_BEFORE, _LINES_AFTER + 1)}
+def _heat(data: ProfileData, most: int) -> dict[tuple[str, str], dict[int, Heat]]:
+    """The hottest lines, by program and file and then by number."""
+    work = max(int(data.breakdown["work_ns"].sum()), 1)
+    located = data.lines.dropna(subset=["file", "line"])
+    hottest = located.sort_values("inclusive_ns", ascending=False, kind="stable").head(most)
+    heat: dict[tuple[str, str], dict[int, Heat]] = {}
+    for row in rows(hottest):
+        line = Heat(row["inclusive_ns"], row["inclusive_ns"] / work, row["innermost_ns"] / work)
+        heat.setdefault((row["program"], row["file"]), {})[int(row["line"])] = line
+    return heat
+
+
+def _passages(lines: list[Line], with_folded: bool) -> list[Passage]:
+    near = {line.number for line in lines if line.heat.ns}
+    for line in lines:
+        if line.heat.share >= _WORTH_CONTEXT:
+            near.update(range(line.number - _LINES_BEFORE, line.number + _LINES_AFTER + 1))
     passages = []
     for is_near, group in groupby(lines, key=lambda line: line.number in near):
         run = list(group)

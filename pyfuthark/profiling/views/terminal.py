@@ -11,7 +11,8 @@ from pyfuthark.profiling.views import overview
 from pyfuthark.profiling.views.console import heading, indented, plain_table, plain_text, show
 from pyfuthark.profiling.views.names import short_location, text_of
 from pyfuthark.profiling.views.scaling import sweep_text
-from pyfuthark.profiling.views.units import counted, duration
+from pyfuthark.profiling.views.units import duration
+from pyfuthark.wording import counted
 
 _MOST_FINDINGS = 5
 _COLOURS = {"work": "green", "imbalance": "yellow", "serial": "magenta", "overhead": "red"}

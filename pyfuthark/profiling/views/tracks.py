@@ -31,9 +31,7 @@ def lay_out(data: ProfileData) -> Layout:
         lanes += [
             f"{worker} #{slot + 1}" if slot else str(worker) for slot in range(max(slots) + 1)
         ]
-    chunks = with_worker(data.events).merge(
-        calls[["worker", "call", "lane"]], on=["worker", "call"]
-    )
+    chunks = data.events.merge(calls[["call", "lane"]], on="call")
     return Layout(lanes, calls, chunks)
 
 

@@ -1,4 +1,4 @@
-"""How the views write quantities."""
+"""How the views write times."""
 
 
 def duration(nanoseconds: float) -> str:
@@ -9,7 +9,3 @@ def duration(nanoseconds: float) -> str:
             decimals = 2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0
             return f"{value:,.{decimals}f} {unit}"
     return f"{nanoseconds:.0f} ns"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

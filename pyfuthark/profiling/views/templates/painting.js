@@ -22,7 +22,8 @@ function paintAxis(pen, { from, to, width, height, toX, theme }) {
     pen.fillStyle = theme.rule;
     pen.fillRect(x, 4, 1, height);
     pen.fillStyle = theme.muted;
-    pen.fillText(tick ? duration(tick, Math.min(digits, 16)) : "0", x + 4, 10);
+    const text = tick ? duration(tick, Math.min(digits, 16)) : "0";
+    if (x + 4 + pen.measureText(text).width < width) pen.fillText(text, x + 4, 10);
   }
 }
 

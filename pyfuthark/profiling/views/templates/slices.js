@@ -6,7 +6,8 @@ const AXIS_HEIGHT = 22;
 const TASK_COLOURS = [
   "#3b82d6", "#2aa58a", "#e58a2e", "#d9589a", "#7fae3a", "#35b3d1", "#c9a227", "#d65c4f", "#a9744f", "#4f8f9c",
 ];
-const taskColour = (key) => TASK_COLOURS[key % TASK_COLOURS.length];
+// Keys count from the task with most work. Minor tasks are grey, so that a colour means one task.
+const taskColour = (key) => TASK_COLOURS[key] ?? ["#8793a5", "#a0a9b7"][key % 2];
 
 function duration(ns, digits = 3) {
   const [unit, length] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, size]) => Math.abs(ns) >= size) ?? ["ns", 1];

@@ -1,15 +1,15 @@
 "use strict";
 // The scaling plot. Both axes are logarithmic, so that 2 threads are as readable as 32.
 
-const { measured, predicted, limit } = data.scaling;
-const threadCounts = [...new Set([...measured, ...predicted, ...limit].map(([threads]) => threads))];
-const mostThreads = Math.max(2, ...threadCounts);
+const { measured, predicted, limit, busy } = data.scaling;
+const mostThreads = Math.max(2, ...Object.values(data.scaling).flat().map(([threads]) => threads));
 const SERIES = [
   { name: "ideal", points: [[1, 1], [mostThreads, mostThreads]], colour: "var(--muted)", dashes: "2 4" },
   { name: "limit from serial code", points: limit, colour: "var(--serial)", dashes: "6 4", radius: 3 },
   { name: "predicted", points: predicted, colour: "var(--imbalance)", dashes: "6 4", radius: 3 },
   { name: "measured", points: measured, colour: "var(--accent)", dashes: "none", radius: 4.5 },
-].filter(({ points }) => points.length);
+  { name: "threads kept busy", points: busy, colour: "var(--work)", dashes: "none", radius: 4.5 },
+].filter(({ points }) => points?.length);
 
 function logarithmicAxis(title, values) {
   const [low, high] = paddedRange(values.map(Math.log2));
