@@ -76,8 +76,8 @@ class Recorder:
 
     def call(self, context: "Context", entry: str, run: Callable[[], int]) -> int:
         """Record `run()`, which calls `entry` and returns its status. Needs the context's lock."""
-        build, lib = context.library.build, context.library.lib
-        key = (build.name, build.sites["digest"], entry, context.threads, context.split)
+        lib = context.library.lib
+        key = (context.library, entry, context.threads, context.split)
         buffers = self._buffers.get(key)
         if buffers is None:
             buffers = self._buffers[key] = self._new_buffers(context, entry)

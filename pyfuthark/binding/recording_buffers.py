@@ -15,12 +15,17 @@ from pyfuthark.binding.recording_rows import (
     Rows,
 )
 
+_CACHE_LINE = 64
+
 
 class Log:
     """Keeps the first `capacity` rows. Memory is only touched as it fills."""
 
     def __init__(self, dtype: np.dtype[np.void], capacity: int) -> None:
-        self._rows = np.empty(capacity, dtype)
+        # Aligned, so that two threads' events never share a cache line.
+        memory = np.empty(capacity * dtype.itemsize + _CACHE_LINE, np.uint8)
+        first = -memory.ctypes.data % _CACHE_LINE
+        self._rows = memory[first : first + capacity * dtype.itemsize].view(dtype)
         # A `struct pf_log`. One log serves many libraries, so it cannot be any one's cffi type.
         self.header = np.array([0, capacity, self._rows.ctypes.data], np.int64)
 
@@ -47,7 +52,7 @@ class SheetBuffers:
         self, ffi: Any, number: int, threads: int, sites: int, logs: dict[str, Log]
     ) -> None:
         self._number = number
-        self._counters = np.zeros((threads, sites), COUNTER)
+        self._counters = np.zeros((threads, sites + 1), COUNTER)
         self._losses = np.zeros(sites, LOSS)
         self._gaps = np.zeros((sites + 1, GAPS_PER_SITE), GAP)
         self.surplus = np.zeros(1, CALL)

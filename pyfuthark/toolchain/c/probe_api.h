@@ -1,6 +1,6 @@
 // What Python sees of the probe. cffi parses this file, so it holds no macros.
 
-// Rows that Python allocated. Rows past the capacity are not kept.
+// Rows that Python allocated. The count may pass the capacity, but those rows are not kept.
 struct pf_log {
   int64_t count;
   int64_t capacity;
@@ -13,7 +13,7 @@ struct pf_sheet {
   int64_t id;
   int64_t origin_ns;  // Times count from here.
   int64_t rehearsed_threads;  // If not 0, tasks are cut up as they would be for so many threads.
-  void *counters;  // One for each thread and site.
+  void *counters;  // PF_COUNTERS_PER_THREAD for each thread.
   void *losses;  // One for each site.
   void *gaps;  // PF_GAPS_PER_SITE for each site, and as many for the end of the call.
   void *surplus;  // The sum of the calls that no longer fit in their log.

@@ -19,6 +19,13 @@ static void pf_add_own_counters(struct futhark_context *ctx, int sign) {
   }
 }
 
+static inline void pf_count_scratch(struct futhark_context *ctx, int64_t bytes) {
+  struct pf_probe *probe = ctx->scheduler.pf_probe;
+  if (probe != NULL && probe->sheet != NULL) {
+    pf_count_memory(ctx, bytes);
+  }
+}
+
 static struct pf_probe *pf_probe_of(struct scheduler *scheduler) {
   if (scheduler->pf_probe == NULL) {
     size_t threads_size = scheduler->num_threads * sizeof(struct pf_thread);
@@ -44,11 +51,8 @@ int pf_probe_begin(struct futhark_context *ctx, void *untyped_sheet) {
   probe->sheet = sheet;
   probe->width = sheet->rehearsed_threads ? (int)sheet->rehearsed_threads : threads;
   probe->call_number = pf_claim_row(sheet->calls);
-  probe->root = (struct pf_frame){.depth = -1, .alone = true};
+  probe->root = (struct pf_frame){.depth = -1};
   probe->previous_task = PF_SITES;
-  for (int i = 0; i < threads; i++) {
-    probe->threads[i].counters = (struct pf_counter *)sheet->counters + (size_t)i * PF_SITES;
-  }
   probe->threads[0].frame = &probe->root;
   pf_add_own_counters(ctx, -1);
 

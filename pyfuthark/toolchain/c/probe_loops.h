@@ -6,12 +6,23 @@
 #define PF_SLOWEST_LAUNCH_NS 50000
 
 // One run of a loop, on the stack of the thread that launched it.
+//
+// A worker wakes with cold caches, and every miss delays the whole loop. So all that a chunk needs
+// is here, not behind a chain of pointers, in one cache line to read and one to write.
 struct pf_loop {
-  struct pf_probe *probe;
-  const struct scheduler_parloop *original;
-  bool alone;  // Its one chunk has all the threads to itself.
-  int64_t chunks, work_ns, longest_ns;  // Chunks add to these atomically.
-  int64_t own_ns, own_work_ns, inner_ns;  // Of the one chunk, if it is alone.
+  _Alignas(64) parloop_fn fn;
+  void *args;
+  struct pf_thread *threads;
+  struct pf_counter *counters;  // Thread 0's for this loop.
+  struct pf_log *events;  // NULL if no more are kept.
+  struct pf_region *region;  // NULL if its one chunk has all the threads to itself.
+  int64_t origin_ns;
+  int32_t call_number, site;
+
+  int64_t chunks, work_ns, longest_ns;  // Chunks update these atomically.
+  struct pf_region opened;
+
+  int64_t own_ns, own_work_ns, inner_ns;  // Of the one chunk, if there is no region.
 };
 
 static inline void pf_raise_to(int64_t *maximum, int64_t value) {
@@ -21,21 +32,35 @@ static inline void pf_raise_to(int64_t *maximum, int64_t value) {
   }
 }
 
+static inline void pf_add_to_region(struct pf_region *region, struct pf_thread *thread,
+                                    int64_t work) {
+  __atomic_fetch_add(&region->work_ns, work, __ATOMIC_RELAXED);
+  if (thread->region_number != region->number) {
+    thread->region_number = region->number;
+    thread->busy_ns = 0;
+  }
+  thread->busy_ns += work;
+  pf_raise_to(&region->busiest_ns, thread->busy_ns);
+}
+
 static int pf_run_chunk(void *args, int64_t start, int64_t stop, int subtask_id, int tid) {
   struct pf_loop *loop = args;
-  const struct scheduler_parloop *original = loop->original;
-  struct pf_probe *probe = loop->probe;
-  struct pf_sheet *sheet = probe->sheet;
-  struct pf_thread *thread = &probe->threads[tid];
+  struct pf_thread *thread = &loop->threads[tid];
+  struct pf_counter *counter = loop->counters + (size_t)tid * PF_COUNTERS_PER_THREAD;
+  __builtin_prefetch(counter, 1);
+  __builtin_prefetch(&counter->preempted_ns, 1);
   struct pf_frame *outer = thread->frame;
-  struct pf_frame frame = {.depth = outer ? outer->depth + 1 : 0, .alone = loop->alone};
+  struct pf_frame frame = {.depth = outer ? outer->depth + 1 : 0, .region = loop->region};
   // Claimed at the start, so that a chunk is never kept without the chunks around it.
-  int64_t row = probe->call_number < 0 ? -1 : pf_claim_row(sheet->events);
+  int64_t row = loop->events == NULL ? -1 : pf_claim_row(loop->events);
+  struct pf_event *event = row < 0 ? NULL : (struct pf_event *)loop->events->rows + row;
+  __builtin_prefetch(event, 1);
   int64_t preempted_before = thread->preempted_ns;
 
   thread->frame = &frame;
   struct pf_watch watch = pf_watch_from(thread, pf_now());
-  int err = original->fn(original->args, start, stop, subtask_id, tid);
+  int err = loop->fn(loop->args, start, stop, subtask_id, tid);
+  __builtin_prefetch(&loop->chunks, 1);
   int64_t ended = pf_now();
   thread->frame = outer;
 
@@ -43,22 +68,22 @@ static int pf_run_chunk(void *args, int64_t start, int64_t stop, int subtask_id,
   int64_t preempted_inside = thread->preempted_ns - preempted_before;
   int64_t preempted = smin64(own, smax64(0, pf_preempted(thread, watch, ended) - preempted_inside));
   thread->preempted_ns += preempted;
-  thread->busy_ns += own;
 
-  struct pf_counter *counter = &thread->counters[original->pf_site];
   counter->runs++;
   counter->iterations += stop - start;
   counter->runtime_ns += ended - watch.began;
   counter->work_ns += own;
   counter->preempted_ns += preempted;
 
-  if (row >= 0) {
-    ((struct pf_event *)sheet->events->rows)[row] = (struct pf_event){
-        .call = probe->call_number, .site = original->pf_site, .thread = tid,
-        .depth = frame.depth, .start_ns = watch.began - sheet->origin_ns,
-        .end_ns = ended - sheet->origin_ns, .start = start, .stop = stop};
+  if (event != NULL) {
+    *event = (struct pf_event){
+        .call = loop->call_number, .site = loop->site, .thread = tid,
+        .depth = frame.depth, .start_ns = watch.began - loop->origin_ns,
+        .end_ns = ended - loop->origin_ns, .start = start, .stop = stop};
   }
-  if (loop->alone) {
+  if (loop->region != NULL) {
+    pf_add_to_region(loop->region, thread, own);
+  } else {
     loop->own_ns = own;
     loop->own_work_ns = own - preempted;
     loop->inner_ns = frame.inner_ns;
@@ -78,20 +103,6 @@ static inline struct pf_cost pf_loop_cost(const struct pf_loop *loop, int width)
     shared = (int64_t)((double)loop->work_ns * rounds / loop->chunks);
   }
   return (struct pf_cost){loop->work_ns, smax64(loop->longest_ns, shared)};
-}
-
-// Adds a loop to the call's breakdown. Threads idle from imbalance for as long as the busiest
-// thread, or the longest chain of chunks, keeps the loop going. What is left is overhead.
-static inline void pf_add_to_breakdown(struct pf_probe *probe, int threads, struct pf_cost cost,
-                                       int64_t wall) {
-  int64_t work = 0, critical = smin64(cost.ideal_ns, wall);
-  for (int i = 0; i < threads; i++) {
-    work += probe->threads[i].busy_ns;
-    critical = smax64(critical, probe->threads[i].busy_ns);
-    probe->threads[i].busy_ns = 0;
-  }
-  probe->call.work_ns += work;
-  probe->call.imbalance_ns += threads * critical - work;
 }
 
 // Books the time that a loop took beyond an even share of its work to one cause.
@@ -115,10 +126,21 @@ static inline void pf_blame(struct pf_probe *probe, const struct scheduler_parlo
 
 static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop *task) {
   struct pf_probe *probe = scheduler->pf_probe;
-  struct pf_thread *thread = &probe->threads[worker_local->tid];
-  struct pf_frame *frame = thread->frame;
+  int tid = worker_local->tid;
+  struct pf_frame *frame = probe->threads[tid].frame;
+  struct pf_log *events = probe->sheet->events;
+  bool keeps_events = probe->call_number >= 0 &&
+                      __atomic_load_n(&events->count, __ATOMIC_RELAXED) < events->capacity;
   struct pf_loop loop = {
-      .probe = probe, .original = task, .alone = frame->alone && task->info.nsubtasks == 1};
+      .fn = task->fn, .args = task->args, .threads = probe->threads,
+      .counters = pf_counter_at(probe, 0, task->pf_site),
+      .events = keeps_events ? events : NULL, .region = frame->region,
+      .origin_ns = probe->sheet->origin_ns, .call_number = (int32_t)probe->call_number,
+      .site = task->pf_site};
+  if (loop.region == NULL && task->info.nsubtasks != 1) {
+    loop.opened.number = ++probe->regions;
+    loop.region = &loop.opened;
+  }
   struct scheduler_parloop timed = *task;
   timed.fn = pf_run_chunk;
   timed.args = &loop;
@@ -127,8 +149,11 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
   int err = scheduler_execute_task(scheduler, &timed);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   int64_t wall = pf_now() - began;
+  if (loop.region != NULL && wall > PF_LONG_STRETCH_NS) {
+    probe->threads[tid].cpu_read_at = 0;  // It may have spun for long, which no stretch counts.
+  }
 
-  struct pf_counter *counter = &thread->counters[task->pf_site];
+  struct pf_counter *counter = pf_counter_at(probe, tid, task->pf_site);
   counter->total_runs++;
   counter->total_iterations += task->iterations;
   counter->total_ns += wall;
@@ -137,15 +162,18 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
   frame->inner_ns += wall;
   frame->inner.work_ns += cost.work_ns;
   frame->inner.ideal_ns += cost.ideal_ns;
-  if (loop.alone) {
+  if (loop.region == NULL) {
     // The loops inside it have answered for themselves.
-    thread->busy_ns = 0;
     probe->call.work_ns += loop.own_ns;
     probe->call.imbalance_ns += (scheduler->num_threads - 1) * loop.own_ns;
     struct pf_cost own = {loop.own_work_ns, loop.own_work_ns};
     pf_blame(probe, task, own, wall - loop.inner_ns);
-  } else if (frame->alone) {
-    pf_add_to_breakdown(probe, scheduler->num_threads, cost, wall);
+  } else if (loop.region == &loop.opened) {
+    // Threads idle from imbalance for as long as the busiest thread, or the longest chain of
+    // chunks, keeps the region going. What is left of it is overhead.
+    int64_t critical = smax64(loop.opened.busiest_ns, smin64(cost.ideal_ns, wall));
+    probe->call.work_ns += loop.opened.work_ns;
+    probe->call.imbalance_ns += scheduler->num_threads * critical - loop.opened.work_ns;
     pf_blame(probe, task, cost, wall);
   }
   return err;

@@ -1,13 +1,18 @@
 // Cuts a static task into more parts than there are threads, so that idle threads can steal.
 
+static inline bool pf_may_split(const struct pf_probe *probe, const struct scheduler *scheduler,
+                                const struct scheduler_segop *task) {
+  if (probe->split == 0 || task->sched != STATIC || task->pf_cutting != PF_CUT_FREELY) {
+    return false;
+  }
+  // The scheduler's own test for a small task, without its division: tiny tasks come here often.
+  bool small = (double)*task->task_time * task->iterations < scheduler->kappa * *task->task_iter;
+  return !small && worker_local->nested == 0;
+}
+
 static inline struct scheduler_info pf_split(struct scheduler *scheduler,
                                              struct scheduler_segop *task,
                                              struct scheduler_info info, int wanted) {
-  int chosen;
-  if (task->sched != STATIC || task->pf_cutting != PF_CUT_FREELY || worker_local->nested > 0 ||
-      is_small(task, scheduler, &chosen)) {
-    return info;
-  }
   int64_t parts = smin64(wanted, task->iterations);
   if (*task->task_iter > 0) {
     // Like the scheduler, make no part that is worth less than its launch.
@@ -17,6 +22,7 @@ static inline struct scheduler_info pf_split(struct scheduler *scheduler,
   if (parts <= info.nsubtasks) {
     return info;
   }
+  info.sched = STATIC;
   info.nsubtasks = (int)parts;
   info.iter_pr_subtask = task->iterations / parts;
   info.remainder = task->iterations % parts;

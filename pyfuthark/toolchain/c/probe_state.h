@@ -1,8 +1,13 @@
 // The probe's state during a call, and its clocks.
 
-// Reading a thread's CPU time is a system call of about a microsecond, so it is done
-// this seldom. That is still far less than the time slice that a preempted thread loses.
-#define PF_CPU_READING_INTERVAL_NS 400000
+// A thread's CPU time shows whether it was preempted, but reading it is a system call of over a
+// microsecond. So it is read only after a stretch that is long enough to hide a lost time slice,
+// or when the last reading is old. In between, short stretches are added to it at face value.
+#define PF_LONG_STRETCH_NS 400000
+#define PF_OLD_READING_NS 4000000
+
+// The spare one keeps two threads' counters off the same cache line.
+#define PF_COUNTERS_PER_THREAD (PF_SITES + 1)
 
 // The cost of a chunk or a loop, after Cilkscale. Neither depends on which thread ran what.
 struct pf_cost {
@@ -10,19 +15,25 @@ struct pf_cost {
   int64_t ideal_ns;  // The least time in which the threads could run its parts.
 };
 
+// A run of a loop in several parts that is inside no other such run, and so has all the threads
+// to share out. The chunks of the loops inside it belong to it too.
+struct pf_region {
+  int64_t number;
+  int64_t work_ns, busiest_ns;  // Chunks update these atomically.
+};
+
 // A running chunk. Thread 0 has one more at the bottom, for the call itself.
 struct pf_frame {
   int depth;
-  bool alone;  // No other chunk runs meanwhile, bar those inside this one.
+  struct pf_region *region;  // NULL if no other chunk runs meanwhile, bar those inside this one.
   int64_t inner_ns;  // Spent in loops launched from here, waiting and stealing included.
   struct pf_cost inner;
 };
 
-// Written by its own thread only, except that thread 0 collects `busy_ns` after a join.
+// Written by its own thread only.
 struct pf_thread {
-  struct pf_counter *counters;
   struct pf_frame *frame;
-  int64_t busy_ns;
+  int64_t region_number, busy_ns;  // Its work in the latest region that it took part in.
   int64_t preempted_ns;
   int64_t cpu_ns, cpu_read_at;
   char no_false_sharing[128];
@@ -43,6 +54,7 @@ struct pf_probe {
   char no_false_sharing[128];  // Every thread reads the above. Thread 0 writes the rest.
   struct pf_call call;
   struct pf_frame root;
+  int64_t regions;
   struct pf_watch gap;
   int previous_task;
   bool in_task;
@@ -66,15 +78,16 @@ static inline void pf_read_cpu(struct pf_thread *thread, int64_t now) {
 }
 
 static inline struct pf_watch pf_watch_from(struct pf_thread *thread, int64_t now) {
-  if (now - thread->cpu_read_at > PF_CPU_READING_INTERVAL_NS) {
+  if (now - thread->cpu_read_at > PF_OLD_READING_NS) {
     pf_read_cpu(thread, now);
   }
   return (struct pf_watch){.began = now, .cpu_ns = thread->cpu_ns};
 }
 
-// A lower bound on the time that the thread has been off its core since the watch began.
+// The time that the thread has been off its core since the watch began.
 static inline int64_t pf_preempted(struct pf_thread *thread, struct pf_watch watch, int64_t now) {
-  if (now - watch.began <= PF_CPU_READING_INTERVAL_NS) {
+  if (now - watch.began <= PF_LONG_STRETCH_NS) {
+    thread->cpu_ns = watch.cpu_ns + (now - watch.began);
     return 0;
   }
   pf_read_cpu(thread, now);
@@ -83,11 +96,12 @@ static inline int64_t pf_preempted(struct pf_thread *thread, struct pf_watch wat
 
 // A row of the log for the caller alone, or -1 if it is full.
 static inline int64_t pf_claim_row(struct pf_log *log) {
-  if (__atomic_load_n(&log->count, __ATOMIC_RELAXED) >= log->capacity) {
-    return -1;
-  }
   int64_t row = __atomic_fetch_add(&log->count, 1, __ATOMIC_RELAXED);
   return row < log->capacity ? row : -1;
+}
+
+static inline struct pf_counter *pf_counter_at(struct pf_probe *probe, int tid, int site) {
+  return (struct pf_counter *)probe->sheet->counters + (size_t)tid * PF_COUNTERS_PER_THREAD + site;
 }
 
 static inline struct pf_loss *pf_loss_at(struct pf_probe *probe, int site) {

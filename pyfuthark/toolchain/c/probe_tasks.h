@@ -39,6 +39,7 @@ static int pf_record_task(struct pf_task *run, bool nested, int tid, struct sche
   struct scheduler_segop *task = run->original;
   struct pf_thread *thread = &probe->threads[tid];
   struct pf_frame *frame = thread->frame;
+  segop_fn version = nested ? task->nested_fn : task->top_level_fn;
   // A histogram launches its reduction without a chunk in between.
   bool outermost = frame == &probe->root && !probe->in_task;
   int64_t in_loops_before = frame->inner_ns;
@@ -49,11 +50,12 @@ static int pf_record_task(struct pf_task *run, bool nested, int tid, struct sche
     probe->in_task = true;
     probe->call.iterations += task->iterations;
   }
-  int err = (nested ? task->nested_fn : task->top_level_fn)(task->args, task->iterations, tid, info);
+  int err = version(task->args, task->iterations, tid, info);
   int64_t ended = pf_now();
 
   // A nested version is the site after its task's.
-  pf_count_task(&thread->counters[task->pf_site + nested], task, info.nsubtasks, ended - began);
+  struct pf_counter *counter = pf_counter_at(probe, tid, task->pf_site + nested);
+  pf_count_task(counter, task, info.nsubtasks, ended - began);
   if (outermost) {
     int64_t in_loops = frame->inner_ns - in_loops_before;
     pf_loss_at(probe, task->pf_site)->serial_ns += ended - began - in_loops;
@@ -67,7 +69,7 @@ static int pf_record_task(struct pf_task *run, bool nested, int tid, struct sche
 
 static int pf_run_top_level(void *args, int64_t iterations, int tid, struct scheduler_info info) {
   struct pf_task *run = args;
-  if (run->probe->split > 0) {
+  if (pf_may_split(run->probe, run->scheduler, run->original)) {
     info = pf_split(run->scheduler, run->original, info, run->probe->split);
   }
   if (run->probe->sheet == NULL) {
@@ -104,7 +106,7 @@ static int pf_intercept_task(struct scheduler *scheduler, struct scheduler_segop
 
 static inline int pf_probe_prepare_task(struct scheduler *scheduler, struct scheduler_segop *task) {
   struct pf_probe *probe = scheduler->pf_probe;
-  if (probe == NULL || (probe->sheet == NULL && probe->split == 0)) {
+  if (probe == NULL || (probe->sheet == NULL && !pf_may_split(probe, scheduler, task))) {
     return scheduler_prepare_task(scheduler, task);
   }
   return pf_intercept_task(scheduler, task);
