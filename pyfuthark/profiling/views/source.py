@@ -112,7 +112,7 @@ class Source:
         places = dict.fromkeys((span.file, span.line) for span in locations.spans(location))
         steps, previous = [], None
         for file, number in places:
-            label = str(number) if file == previous else f"{file}:{number}"
+            label = f"line {number}" if file == previous else f"{file}:{number}"
             steps.append(Step(label, self._shown.get((program, file, number))))
             previous = file
         return steps

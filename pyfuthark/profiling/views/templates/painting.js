@@ -29,7 +29,7 @@ function paintAxis(pen, { from, to, width, height, toX, theme }) {
 
 function paintName(pen, { name, place, kind }, left, width, row) {
   if (row.height < 14) return;
-  const texts = kind === "task" && place ? [`${name}  ${place}`, name] : [name, kind === "serial" ? "Serial" : name];
+  const texts = { task: [`${name}  ${place}`, name, name.split("_")[0]], serial: [name, "Serial"] }[kind] ?? [name];
   const text = texts.find((candidate) => pen.measureText(candidate).width < width - 12);
   pen.fillStyle = "#fff";
   if (text) pen.fillText(text, left + 6, row.top + row.height / 2 + 0.5);
