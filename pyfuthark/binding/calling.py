@@ -3,9 +3,12 @@
 import functools
 from typing import Any
 
+import numpy as np
+
 from pyfuthark.binding.codecs import codec_for
-from pyfuthark.binding.context import Context
+from pyfuthark.binding.context import Context, SizeError
 from pyfuthark.binding.library import Library
+from pyfuthark.binding.primitives import ArrayCodec
 from pyfuthark.binding.records import with_prefix
 from pyfuthark.binding.scope import Scope
 
@@ -27,7 +30,10 @@ class Caller:
             inputs = self._convert(arguments, scope)
             inputs_end = scope.mark()
             slots = [scope.slot(codec) for codec in self._outputs]
-            context.call(self._entry.name, self._function, slots + inputs)
+            try:
+                context.call(self._entry.name, self._function, slots + inputs)
+            except SizeError as error:
+                raise ValueError(f"{error}: {self._shapes(arguments)}{self._reminder}") from None
             # A result made in a consumed argument's memory is then its only owner.
             scope.release_before(inputs_end)
             if len(slots) == 1:
@@ -43,6 +49,12 @@ class Caller:
             except (TypeError, ValueError) as error:
                 raise with_prefix(error, f"argument {parameter.name}", self._reminder) from None
         return converted
+
+    def _shapes(self, arguments: tuple[Any, ...]) -> str:
+        return ", ".join(
+            f"{parameter.name} {np.shape(value) if isinstance(codec, ArrayCodec) else codec.name}"
+            for (parameter, codec), value in zip(self._inputs, arguments, strict=True)
+        )
 
     def _in_order(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         wanted, given = len(self._inputs), len(arguments) + len(named)

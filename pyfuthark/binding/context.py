@@ -25,6 +25,10 @@ Garbage = deque[tuple[Callable[[Any, Any], int], Any]]
 _contexts: "weakref.WeakSet[Context]" = weakref.WeakSet()
 
 
+class SizeError(ValueError):
+    """Arrays that must agree in size do not."""
+
+
 def usable_cores() -> int:
     """The cores that this process may use, by its affinity and its cgroup's quota."""
     affinity = frozenset(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
@@ -96,7 +100,7 @@ class Context:
                 status = recorder.call(self, entry, run)
         finally:
             message = self._take_message()
-        if status != 0:
+        if status != 0 or message:  # see guard_division.h for a failure with no status
             raise _error_for(message or f"{entry} was stopped")
 
     def failure(self) -> Exception:
@@ -177,8 +181,13 @@ def _free_garbage(pointer: Any, garbage: Garbage) -> None:
 
 
 def _error_for(message: str) -> Exception:
-    out_of_memory = message.startswith("Failed to allocate")
-    return MemoryError(message) if out_of_memory else FutharkError(message.removeprefix("Error: "))
+    """The C API tells its errors apart only by their words."""
+    message = message.removeprefix("Error: ")
+    if message.startswith("Failed to allocate"):
+        return MemoryError(message)
+    if message.startswith(("entry point arguments have invalid sizes", "Cannot zip arrays")):
+        return SizeError(message.rstrip("."))
+    return FutharkError(message)
 
 
 def _ctrl_c_raises_here() -> bool:

@@ -78,7 +78,7 @@ class Program:
         raise TypeError("a loaded program cannot be copied or pickled: call pf.load again")
 
     def _no_such_entry(self, name: str) -> str:
-        return f"{self._library.build.name} has no entry point {name!r}, only {list(self)}"
+        return f"{self._library.build.name} has no entry point `{name}`, only: {', '.join(self)}"
 
 
 class Entry:

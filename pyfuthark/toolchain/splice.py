@@ -16,7 +16,7 @@ _INCLUDES = {
     "// End of scheduler.h\n": ["probe.h", "guard_errors.h", "guard_division.h"],
     "// End of context.h\n": ["guard_memory.h"],
 }
-_AT_END = ["guard_calls.h", "guard_threads.h", "probe_exports.h"]
+_AT_END = ["guard_calls.h", "guard_sharing.h", "guard_threads.h", "probe_exports.h"]
 
 _REPLACEMENTS = {
     # Chunks allocate from many threads at once.
@@ -25,10 +25,15 @@ _REPLACEMENTS = {
     "int err = subtask->fn(": "int err = worker->scheduler->error ? 0 : subtask->fn(",
 }
 
-# guard_memory.h reaches an array's block by a cast.
+# guard_sharing.h reaches an array's block by a cast.
 _ARRAY_OF_OTHER_LAYOUT = re.compile(
     r"^struct futhark_\w+_\d+d \{\n(?! +struct memblock mem;)", re.M
 )
+
+_LOCAL_ARRAY = re.compile(
+    r"lexical_realloc\(ctx, &(?P<grown>\w+), &(?P<size>\w+),|\bfree\((?P<freed>\w+)\);"
+)
+_ESCAPE = re.compile(r"\\(?:(?P<code_point>1[3-9]\d|[2-9]\d\d|[1-9]\d{3,})(?!\d)(?:\\&)?|.)")
 
 
 def splice(source: str, futhark_version: str) -> str:
@@ -40,7 +45,28 @@ def splice(source: str, futhark_version: str) -> str:
         source = source.replace(anchor, replacement)
     if any("_opaque_" not in array for array in _ARRAY_OF_OTHER_LAYOUT.findall(source)):
         raise _unknown(futhark_version, "its arrays do not start with their memory block")
-    return f"{source}\n{_include(_AT_END)}"
+    runtime, boundary, program = source.partition("// End of context.h")
+    program = _repair_escapes(_release_local_arrays(program))
+    return f"{runtime}{boundary}{program}\n{_include(_AT_END)}"
+
+
+def _release_local_arrays(program: str) -> str:
+    """See `pf_guard_grow`. A function frees each such array once, after its last allocation."""
+    sizes: dict[str, str] = {}
+
+    def rewrite(use: re.Match[str]) -> str:
+        if use["grown"]:
+            sizes[use["grown"]] = use["size"]
+        elif use["freed"] in sizes:
+            return f"pf_guard_release(ctx, {use['freed']}, {sizes.pop(use['freed'])});"
+        return use[0]
+
+    return _LOCAL_ARRAY.sub(rewrite, program)
+
+
+def _repair_escapes(program: str) -> str:
+    """Futhark writes an accent in a file's name as a decimal escape, which C reads as octal."""
+    return _ESCAPE.sub(lambda e: chr(int(e["code_point"])) if e["code_point"] else e[0], program)
 
 
 def _include(headers: list[str]) -> str:

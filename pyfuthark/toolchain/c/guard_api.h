@@ -10,7 +10,9 @@ void pf_guard_set_threads(struct futhark_context *ctx, int threads);
 void pf_guard_after_fork(struct futhark_context *ctx);
 
 // guard_memory.h
+void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes);
+
+// guard_sharing.h
 void pf_guard_lend(void *array, int *references);
 void *pf_guard_take(struct futhark_context *ctx, void *array, int64_t bytes);
-void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes);
 void pf_guard_free(void *memory);

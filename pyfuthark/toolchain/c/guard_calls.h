@@ -44,6 +44,14 @@ static void pf_unwatch_ctrl_c(struct scheduler *scheduler) {
   }
 }
 
+// The division cannot return an error, so the call runs on to its next task or allocation.
+static void pf_fail_division_by_zero(void) {
+  struct scheduler *scheduler = worker_local->scheduler;
+  size_t offset = offsetof(struct futhark_context, scheduler);
+  set_error((struct futhark_context *)((char *)scheduler - offset), strdup("division by zero"));
+  scheduler->error = FUTHARK_PROGRAM_ERROR;
+}
+
 // Returns the pending message, to be freed by `pf_guard_free`, or NULL. Safe to call twice.
 char *pf_guard_end_call(struct futhark_context *ctx) {
   pf_unwatch_ctrl_c(&ctx->scheduler);

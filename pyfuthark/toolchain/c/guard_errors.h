@@ -2,16 +2,17 @@
 //
 // The stock scheduler never clears `error`, so after one bad index every parallel call fails.
 
-static inline int pf_guard_prepare_task(struct scheduler *scheduler, struct scheduler_segop *task) {
-  int error = scheduler->error;
-  if (error == 0) {
-    error = scheduler_prepare_task(scheduler, task);
-  }
-  // Outside every chunk, all chunks have been joined, and the return value carries the failure.
+// Outside every chunk, all chunks have been joined, and the return value carries the failure.
+static inline int pf_pass_on(struct scheduler *scheduler, int error) {
   if (error != 0 && worker_local->nested == 0) {
     scheduler->error = 0;
   }
   return error;
+}
+
+static inline int pf_guard_prepare_task(struct scheduler *scheduler, struct scheduler_segop *task) {
+  int pending = scheduler->error;
+  return pf_pass_on(scheduler, pending != 0 ? pending : scheduler_prepare_task(scheduler, task));
 }
 
 #undef scheduler_prepare_task

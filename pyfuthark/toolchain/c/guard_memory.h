@@ -1,4 +1,4 @@
-// Allocation that reports its failures, and blocks that cross to and from NumPy uncopied.
+// Allocation that reports its failures, counts every block, and keeps only so much spare.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +7,6 @@ enum {
   PF_CACHE_LINE = 64,
   PF_ALIGN_FROM = 1 << 16,      // below this, malloc's fast path is worth more than alignment
   PF_HUGE_PAGES_FROM = 1 << 22, // the smallest size sure to hold a whole huge page
-  PF_TOLERATED_SLACK = 4096,
 };
 
 static void *pf_fresh_memory(size_t size) {
@@ -50,65 +49,71 @@ static void pf_count_memory(struct futhark_context *ctx, int64_t size) {
   }
 }
 
-// The stock version exits on a negative size, does not check malloc, and takes another chunk's
-// error for its own, which buries the cause and leaks the block.
-static int pf_guard_alloc(struct futhark_context *ctx, struct memblock *block, int64_t size,
-                          const char *desc) {
-  if (size < 0) {
-    set_error(ctx, msgprintf("Error: an array has a negative size (%lld bytes).", (long long)size));
+// The stock runtime exits on a negative size, does not check malloc, and takes another chunk's
+// error for its own, which buries the cause and leaks the block. Sets `*size` to what it got.
+static int pf_obtain(struct futhark_context *ctx, unsigned char **memory, int64_t *size,
+                     const char *tag) {
+  long long wanted = *size;
+  if (wanted < 0) {
+    set_error(ctx, msgprintf("Error: an array has a negative size (%lld bytes).", wanted));
     return FUTHARK_PROGRAM_ERROR;
   }
   // The call is lost already. Failing here lets Ctrl-C stop sequential code that allocates.
   if (ctx->scheduler.error != 0) {
-    if (worker_local->nested == 0) {
-      ctx->scheduler.error = 0;
-    }
-    return FUTHARK_PROGRAM_ERROR;
+    return pf_pass_on(&ctx->scheduler, FUTHARK_PROGRAM_ERROR);
   }
-  memblock_unref(ctx, block, desc);
-
-  size_t held = (size_t)size;
-  int *references = malloc(sizeof(int));
-  void *memory = references == NULL ? NULL : pf_find_memory(ctx, &held, desc);
-  if (memory == NULL) {
-    free(references);
-    set_error(ctx, msgprintf("Failed to allocate %lld bytes, with %lld in use.", (long long)size,
+  size_t held = (size_t)wanted;
+  *memory = pf_find_memory(ctx, &held, tag);
+  if (*memory == NULL) {
+    set_error(ctx, msgprintf("Failed to allocate %lld bytes, with %lld in use.", wanted,
                              (long long)ctx->cur_mem_usage_default));
     return FUTHARK_OUT_OF_MEMORY;
   }
-  *references = 1;
-  *block = (struct memblock){
-      .references = references, .mem = memory, .size = (int64_t)held, .desc = desc};
-  pf_count_memory(ctx, block->size);
+  *size = (int64_t)held;
+  pf_count_memory(ctx, *size);
   return FUTHARK_SUCCESS;
 }
 
-#define memblock_alloc pf_guard_alloc
-
-// Gives an array from `new_raw` a reference count, without which records of it crash. The lender
-// holds one reference throughout, so Futhark never frees the memory, and the count shows whether
-// a result still points into it.
-void pf_guard_lend(void *array, int *references) {
-  struct memblock *block = array;
-  *references = 2;
-  block->references = references;
-  block->size = 0;
-  block->desc = "lent by Python";
-}
-
-// Hands over an array's memory, to be freed by `pf_guard_free`; the array must still be freed.
-// NULL if something else refers to the block, or if `bytes` is only a small part of it.
-void *pf_guard_take(struct futhark_context *ctx, void *array, int64_t bytes) {
-  struct memblock *block = array;
-  if (block->references == NULL || *block->references != 1 ||
-      block->size > 2 * bytes + PF_TOLERATED_SLACK) {
-    return NULL;
+static void pf_guard_release(struct futhark_context *ctx, unsigned char *memory, int64_t size) {
+  if (memory != NULL) {
+    ctx->cur_mem_usage_default -= size;
+    host_free(ctx, (size_t)size, "released", memory);
   }
-  ctx->cur_mem_usage_default -= block->size;
-  free(block->references);
-  block->references = NULL;
-  return block->mem;
 }
+
+static int pf_guard_alloc(struct futhark_context *ctx, struct memblock *block, int64_t size,
+                          const char *desc) {
+  memblock_unref(ctx, block, desc);
+  unsigned char *memory;
+  int error = pf_obtain(ctx, &memory, &size, desc);
+  if (error != 0) {
+    return error;
+  }
+  int *references = malloc(sizeof(int));
+  if (references == NULL) {
+    pf_guard_release(ctx, memory, size);
+    set_error(ctx, strdup("Failed to allocate a reference count."));
+    return FUTHARK_OUT_OF_MEMORY;
+  }
+  *references = 1;
+  *block = (struct memblock){.references = references, .mem = memory, .size = size, .desc = desc};
+  return FUTHARK_SUCCESS;
+}
+
+// Arrays that never leave their function. The stock runtime gives them to realloc, which leaves
+// them out of the peak and faults their pages in afresh on every call. The splice turns their
+// `free` into `pf_guard_release`.
+static int pf_guard_grow(struct futhark_context *ctx, unsigned char **memory, int64_t *held,
+                         int64_t size) {
+  pf_guard_release(ctx, *memory, *held);
+  *memory = NULL;
+  int error = pf_obtain(ctx, memory, &size, NULL);
+  *held = error == 0 ? size : 0;
+  return error;
+}
+
+#define memblock_alloc pf_guard_alloc
+#define lexical_realloc pf_guard_grow
 
 // Empties the free list if it holds more than `kept_bytes`. Nothing in the stock runtime does.
 void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes) {
@@ -122,5 +127,3 @@ void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes) {
     free_all_in_free_list(ctx);
   }
 }
-
-void pf_guard_free(void *memory) { free(memory); }
