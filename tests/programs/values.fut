@@ -44,7 +44,7 @@ entry tenth (t: eleven) : (eleven, i8) = (t, t.10)
 
 type point = {x: f32, y: i32}
 entry shift (ps: []point) : []point = map (\(p: point) -> p with y = p.y + 1) ps
-entry pairs (ps: [][](i32, bool)) = ps
+entry pairs (ps: [][](i32, bool)) = (map (map (.0)) ps, map (map (.1)) ps)
 
 type shape [n] = #circle f32 | #polygon ([n]f64) | #none
 entry polygon [n] (sides: [n]f64) : shape [n] = #polygon sides

@@ -1,0 +1,159 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import pyfuthark as pf
+from pyfuthark.toolchain import cpu, splice
+from pyfuthark.toolchain.building import build
+from pyfuthark.toolchain.c_compiler import find_zig
+from pyfuthark.toolchain.futhark import Futhark
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+
+
+def entries(cache):
+    return [path for path in (cache / "builds").iterdir() if path.is_dir()]
+
+
+def test_imports_packages_and_odd_paths_and_a_rebuild_after_any_edit(tmp_path, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    package = tmp_path / "mes données" / "lib" / "example.org" / "steps"
+    package.mkdir(parents=True)
+    main = tmp_path / "mes données" / "-l'été ș日1 $1.fut"
+    main.write_text('import "lib/example.org/steps/é"\nentry main (xs: []i32) = xs[step]\n')
+    (package / "é.fut").write_text("def step = 1i64\n")
+    assert pf.load(main).main([5, 6, 7]) == 6
+
+    (package / "é.fut").write_text('import "two"\ndef step = two\n')
+    (package / "two.fut").write_text("def two = 2i64\n")
+    assert pf.load(main).main([5, 6, 7]) == 7
+
+    main.write_text("\n" + main.read_text())  # only moves a line
+    with pytest.raises(pf.FutharkError, match=r"l'été ș日1 \$1\.fut:3:"):
+        pf.load(main).main([5])
+
+
+def test_a_warm_load_compiles_and_parses_nothing(program, monkeypatch):
+    first = build(program)
+    monkeypatch.setattr(Futhark, "_run_on", None)
+    assert build(program).directory == first.directory
+
+
+def test_other_flags_are_another_build(program, monkeypatch):
+    first = build(program)
+    monkeypatch.setenv("PYFUTHARK_CFLAGS", "-O0")
+    assert build(program).directory != first.directory
+
+
+def test_processes_that_build_at_once_compile_once(program, empty_cache, futhark, script, tmp_path):
+    log = tmp_path / "log"
+    logging = script("futhark", f'echo "$1" >> "{log}"; exec "{futhark.path}" "$@"')
+    code = "import sys, pyfuthark as pf; print(pf.load(sys.argv[1]).main([1]))"
+    command = ["env", f"FUTHARK={logging}", sys.executable, "-c", code, program]
+    racers = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]
+    assert [racer.communicate(timeout=300)[0] for racer in racers] == ["[2]\n"] * 3
+    assert log.read_text().split().count("multicore") == 1
+    assert len(entries(empty_cache)) == 1
+
+
+def test_a_compile_error_is_futharks_own_message(program):
+    program.write_text("entry main (x: i32) : bool = x\n")
+    with pytest.raises(pf.CompileError, match=r"(?s)next\.fut:1:.*bool"):
+        pf.load(program)
+
+
+def test_a_path_that_is_no_program_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent\.fut"):
+        pf.load(tmp_path / "absent.fut")
+    with pytest.raises(ValueError, match=r"does not end in \.fut"):
+        pf.load(__file__)
+
+
+def test_an_unknown_runtime_fails_the_build_by_version(
+    program, futhark, script, monkeypatch, empty_cache
+):
+    body = f"""
+        [ "$1" = --version ] && exec echo "Futhark 9.9.9."
+        "{futhark.path}" "$@" || exit
+        [ "$1" = imports ] || echo "// End of scheduler.h" >> "$5.c"
+    """
+    monkeypatch.setenv("FUTHARK", str(script("futhark", body)))
+    with pytest.raises(pf.ToolchainError, match=r"Futhark 9\.9\.9.*occurs 2 times"):
+        pf.load(program)
+    assert entries(empty_cache) == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "body", "cause"),
+    [
+        ("FUTHARK", None, "FUTHARK is .* not a program"),
+        ("FUTHARK", "echo hello", "not a Futhark compiler"),
+        ("FUTHARK", "echo no libgmp >&2; exit 127", "(?s)status 127.*no libgmp"),
+        ("CC", None, "CC is .* not a program"),
+        ("CC", "echo cc 1.0", r"C compiler \(cc 1\.0\) built no library"),
+        ("CC", '[ "$1" = --version ] || { echo no stdio.h >&2; exit 1; }', "no stdio.h"),
+    ],
+)
+def test_a_missing_or_broken_compiler_is_named(program, script, monkeypatch, variable, body, cause):
+    monkeypatch.setenv(variable, str(script("tool", body)) if body else "/no/such/tool")
+    with pytest.raises(pf.ToolchainError, match=cause):
+        pf.load(program)
+
+
+def test_with_no_c_compiler_at_all_the_remedy_is_named(program, monkeypatch):
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    with pytest.raises(pf.ToolchainError, match="'toolchain' extra"):
+        pf.load(program)
+
+
+def test_a_cache_that_cannot_be_written_names_the_remedy(program, monkeypatch):
+    monkeypatch.setenv("PYFUTHARK_CACHE", str(program / "below a file"))
+    with pytest.raises(pf.ToolchainError, match="set PYFUTHARK_CACHE"):
+        pf.load(program)
+
+
+def test_a_damaged_library_names_the_remedy(program):
+    (build(program).directory / "library.so").write_text("damaged")
+    with pytest.raises(pf.ToolchainError, match="If it is damaged, delete"):
+        pf.load(program)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
+def test_another_platform_builds_with_its_own_cc_and_no_x86_flag(program, monkeypatch):
+    monkeypatch.setattr(cpu, "is_linux_x86_64", lambda: False)
+    monkeypatch.delenv("PYFUTHARK_CPU", raising=False)
+    monkeypatch.setenv("CC", "gcc")
+    assert not any(flag.startswith("-m") for flag in build(program).flags)
+    assert pf.load(program).main([1, 2]).tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("target", "offset", "machine"),
+    [("aarch64-linux-gnu", 18, b"\xb7\x00"), ("aarch64-macos", 4, b"\x0c\x00\x00\x01")],
+)
+def test_the_c_cross_compiles_for_arm(program, monkeypatch, target, offset, machine):
+    if (zig := find_zig()) is None:
+        pytest.skip("cross-compiling needs the ziglang package")
+    monkeypatch.setenv("PYFUTHARK_CFLAGS", f"-target {target}")
+    library = build(program, level=cpu.GENERIC, c_compiler=zig).directory / "library.so"
+    assert library.read_bytes()[offset:].startswith(machine)
+
+
+def test_arrays_of_another_layout_are_an_unknown_runtime(program, futhark):
+    futhark.compile(program, program.with_suffix(""))
+    source = program.with_suffix(".c").read_text()
+    moved = source.replace("struct futhark_i32_1d {\n", "struct futhark_i32_1d {\n    int rank;\n")
+    with pytest.raises(pf.ToolchainError, match="arrays do not start"):
+        splice.splice(moved, "9.9.9")
+
+
+def test_an_array_that_never_leaves_its_function_counts_towards_the_peak(program):
+    program.write_text("entry main (n: i64) = (scan (+) 0 (iota n))[n / 2]\n")
+    with pf.load(program) as loaded, pf.profile() as profile:
+        for _ in range(2):
+            loaded.main(10**6)
+    assert profile.calls.peak_bytes.between(8 * 10**6, 8.1 * 10**6).tolist() == [True, True]
