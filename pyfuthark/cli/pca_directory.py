@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from pyfuthark.cli.outputs import refuse_overwriting
 from pyfuthark.files import written_whole
 
 
@@ -15,14 +16,7 @@ def check_directory(directory: Path, names: Sequence[str], inputs: Iterable[Path
         raise NotADirectoryError(f"cannot write to {directory}: {nearest} is not a directory")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise PermissionError(f"cannot write to {directory}: {nearest} is not writable")
-    present = [path for path in inputs if path and path.exists()]
-    for name in names:
-        output = directory / name
-        for path in present:
-            if output.exists() and output.samefile(path):
-                raise FileExistsError(
-                    f"writing {output} would overwrite the input {path}: choose another directory"
-                )
+    refuse_overwriting((directory / name for name in names), filter(None, inputs))
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """Tables that declare their own layout: GCT and GEO's series matrix."""
 
+from collections import defaultdict
+from itertools import takewhile
+
 from pyfuthark.errors import notice
 from pyfuthark.matrices.layout import Layout, fitted
 from pyfuthark.matrices.rows import Row
@@ -13,9 +16,31 @@ _GEO_END = "!series_matrix_table_end"
 def declared_layout(rows: list[Row]) -> Layout | None:
     if rows[0].cell(0) in _GCT_SIZES:
         return _gct_layout(rows)
-    if rows[0].text.lower().startswith("!series_"):
+    if is_series_matrix(rows):
         return _geo_layout(rows)
     return None
+
+
+def is_series_matrix(rows: list[Row]) -> bool:
+    return rows[0].text.lower().startswith("!series_")
+
+
+def geo_sample_rows(rows: list[Row]) -> list[Row]:
+    """A series matrix's titles, sources and characteristics of its samples, as a sample sheet."""
+    facts: dict[str, dict[int, str]] = defaultdict(dict)
+    for row in takewhile(lambda row: row.is_comment, rows):
+        field, *cells = row.cells()
+        field = field.lower().removeprefix("!sample_").removesuffix("_ch1")
+        for sample, cell in enumerate(cells):
+            # "tissue: blood". One line can hold different characteristics for different samples.
+            name, colon, value = cell.partition(":")
+            if field == "characteristics" and colon:
+                facts[name][sample] = value
+            elif field in ("geo_accession", "title", "source_name"):
+                facts[field][sample] = cell
+    samples = facts["geo_accession"]
+    sheet = [[column.get(sample, "") for column in facts.values()] for sample in samples]
+    return [Row.of(line, cells) for line, cells in enumerate([list(facts), *sheet], start=1)]
 
 
 def _gct_layout(rows: list[Row]) -> Layout:

@@ -11,6 +11,7 @@ from pyfuthark.wording import counted
 
 _SAMPLED_CELLS = 5000
 _LONGEST_PREAMBLE = 1000
+_ANY_SEPARATOR = re.compile("[ ,;]+")
 _LEADING_ZERO = re.compile(r"0\d+")
 
 
@@ -24,7 +25,7 @@ class Extent(NamedTuple):
 
 
 class Header(NamedTuple):
-    index: int
+    position: int
     names: list[str]  # one a column
 
 
@@ -63,7 +64,7 @@ def find_header(rows: list[Row], extent: Extent) -> Header | None:
 
     def merit(header: Header) -> tuple[bool, int, bool]:
         corner = header.names[extent.first]
-        is_remark = rows[header.index].is_comment and not names_ids(corner)
+        is_remark = rows[header.position].is_comment and not names_ids(corner)
         return not is_remark, _distinct(header.names, extent), names_ids(corner)
 
     best = max(candidates, key=merit, default=None)
@@ -110,7 +111,7 @@ def _as_names(row: Row, extent: Extent) -> list[str] | None:
         )
         if not last_is_unnamed:
             return ["", *cells[:length]]  # R leaves out the name of the id column
-    if len(cells) < extent.width:
+    if len(cells) < extent.width or (row.is_comment and length > extent.width):
         return None
     return cells[: max(length, extent.width)]
 
@@ -124,10 +125,10 @@ def _numbers_are_names(row: Row, names: list[str], extent: Extent, alone: bool) 
     if not alone:
         return False
     ids = [cells[extent.first] for cells in extent.sample[1:]]
-    if row.width < extent.width and not is_number(row.cell(0)) and not any(map(is_number, ids)):
-        return any(map(is_text, above_numbers[1:]))  # or else a row of data that is a cell short
+    if row.width < extent.width and is_text(row.cell(0)) and not any(map(is_number, ids)):
+        return False  # a row of data that is a cell short
     heads_numeric_ids = is_text(corner) and bool(ids) and all(map(is_number, ids))
-    return not corner or heads_numeric_ids or any(map(is_text, above_numbers))
+    return not corner or heads_numeric_ids
 
 
 def _check_headerless(rows: list[Row], start: int, extent: Extent) -> None:
@@ -135,6 +136,9 @@ def _check_headerless(rows: list[Row], start: int, extent: Extent) -> None:
     if start and not rows[start - 1].is_comment:
         above = rows[start - 1]
         filled = sum(map(bool, above.cells()))
+        words = len(_ANY_SEPARATOR.split(above.text.strip()))
+        if filled == 1 and words > 2 and extent.width - words in (0, 1):
+            raise ValueError(f"{above} could be the header, but is not separated as the rest are")
         if filled > 1 and not any(map(is_number, above.cells())):
             raise ValueError(
                 f"{above} has {counted(filled, 'name')}, but the rows below it have "
@@ -142,13 +146,18 @@ def _check_headerless(rows: list[Row], start: int, extent: Extent) -> None:
             )
     cells = rows[start].cells(extent.width)
     top = [cells[column] for column in extent.numeric]
-    if len(top) < 3 or len(set(top)) < len(top) or not all(map(str.isdecimal, top)):
-        return
-    below = [cells[column] for cells in extent.sample[1:] for column in extent.numeric]
-    above_fractions = 2 * sum("." in cell or "," in cell for cell in below) > len(below)
-    counts_up = [int(cell) - int(top[0]) for cell in top] == list(range(len(top)))
-    if is_text(cells[extent.first]) and (counts_up or above_fractions):
+    if any(map(is_text, top)) or (is_text(cells[extent.first]) and _could_number(top, extent)):
         raise ValueError(
             f"{rows[start]} could be the header or the first row of data. If it is the header, "
             "change its first cell to 'id'; if not, add a header"
         )
+
+
+def _could_number(top: list[str], extent: Extent) -> bool:
+    """Whether a first row looks like the samples' numbers rather than their values."""
+    if len(top) < 3 or len(set(top)) < len(top) or not all(map(str.isdecimal, top)):
+        return False
+    below = [cells[column] for cells in extent.sample[1:] for column in extent.numeric]
+    above_fractions = 2 * sum("." in cell or "," in cell for cell in below) > len(below)
+    counts_up = [int(cell) - int(top[0]) for cell in top] == list(range(len(top)))
+    return above_fractions or counts_up

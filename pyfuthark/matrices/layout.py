@@ -12,7 +12,7 @@ from pyfuthark.matrices.names import (
 )
 from pyfuthark.matrices.numbers import MISSING, is_number, is_text, is_value
 from pyfuthark.matrices.rows import Row
-from pyfuthark.wording import quoted
+from pyfuthark.wording import listed, quoted
 
 Column = tuple[str, ...]
 
@@ -31,10 +31,10 @@ def infer_layout(rows: list[Row], samples_in_rows: bool) -> Layout:
     header = find_header(rows, extent)
     if header:
         names, width = header.names, len(header.names)
-        above, below = rows[: header.index], rows[header.index + 1 :]
-        body, skipped = _find_body(below, extent, repeat=rows[header.index].text)
+        above, below = rows[: header.position], rows[header.position + 1 :]
+        body, skipped = _find_body(below, extent, repeat=rows[header.position].text)
         if not body:
-            raise ValueError(f"it has no rows of numbers below the header, {rows[header.index]}")
+            raise ValueError(f"it has no rows of numbers below the header, {rows[header.position]}")
     else:
         start = _start_without_header(rows, extent)
         names, width, above = None, extent.width, rows[:start]
@@ -42,8 +42,10 @@ def infer_layout(rows: list[Row], samples_in_rows: bool) -> Layout:
     body = fitted(body, width)
     columns = list(zip(*(row.cells() for row in sampled(body)), strict=True))
     id_column = _find_id_column(columns, names, extent.first, body)
-    if header and rows[header.index].width < width:
-        _check_short_header(rows[header.index], header.names, columns)
+    if header and rows[header.position].width < width:
+        _check_short_header(rows[header.position], header.names, columns)
+    if names and id_column is not None:
+        _check_pasted_tables(names, id_column, body)
     value_columns = _find_value_columns(columns, names, id_column, samples_in_rows)
     return Layout(names, width, id_column, value_columns, body, above + skipped)
 
@@ -76,7 +78,8 @@ def _find_body(rows: list[Row], extent: Extent, repeat: str | None) -> tuple[lis
         start += 1
     while start < stop and _is_remark(rows[stop - 1], extent):
         stop -= 1
-    body, skipped = [], rows[:start]
+    body: list[Row] = []
+    skipped = rows[:start]
     for row in rows[start:stop]:
         is_data = row.text != repeat and not (row.is_comment and _is_remark(row, extent))
         (body if is_data else skipped).append(row)
@@ -110,6 +113,18 @@ def _check_short_header(row: Row, names: list[str], columns: list[Column]) -> No
         )
 
 
+def _check_pasted_tables(names: list[str], id_column: int, body: list[Row]) -> None:
+    """Tables pasted side by side repeat their column of ids, which must then agree."""
+    copies = [index for index, name in enumerate(names) if name and name == names[id_column]]
+    for row in body if len(copies) > 1 else ():
+        cells = row.text.split("\t")
+        if len(ids := {cells[index].strip() for index in copies}) > 1:
+            raise ValueError(
+                f"line {row.line} has different ids in its {quoted(names[id_column])} columns: "
+                f"{listed(sorted(ids))}. The tables that were pasted together are not in one order"
+            )
+
+
 def _is_numeric(column: Column) -> bool:
     return sum(map(is_value, column)) > sum(map(is_text, column))
 
@@ -132,9 +147,10 @@ def _find_id_column(
         return first + 1 if counts_rows and is_unnamed else first
     if names and (not name or names_ids(name)):
         return first
-    named = [index for index in textual if names and names_ids(names[index])]
-    if named:
-        return named[0]
+    for index, other in enumerate(names or []):
+        is_unnamed_text = not other and index in textual and all(columns[index])
+        if is_unnamed_text or (names_ids(other) and any(columns[index])):
+            return index
     return first if _numbers_are_ids(ids, names, first) else None
 
 
@@ -161,9 +177,8 @@ def _find_value_columns(
     """The columns that should hold numbers. Text in one of them is a fault, found later."""
     candidates: list[int] = []
     for index, column in enumerate(columns):
-        name = names[index] if names else ""
         is_row_number = id_column is not None and index == id_column - 1 and not candidates
-        if index == id_column or is_row_number or names_ids(name):
+        if index == id_column or is_row_number:
             continue
         values, texts = sum(map(is_value, column)), sum(map(is_text, column))
         # Left of the data, a number among names is a name. Elsewhere it shows a faulty sample.

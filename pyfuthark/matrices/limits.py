@@ -4,6 +4,7 @@ import os
 
 GIB = 2**30
 MAX_TEXT_BYTES = 4 * GIB
+MAX_LINES = 20_000_000
 MAX_VALUES = 2_000_000_000
 
 _REMEDY = "Store a larger matrix as Zarr or .npy, which `pyfuthark pca` reads in blocks"
@@ -15,6 +16,11 @@ def check_text_size(size: float) -> None:
             f"it holds more than {MAX_TEXT_BYTES / GIB:g} GiB of text, which is the limit. "
             f"{_REMEDY}"
         )
+
+
+def check_line_count(count: int) -> None:
+    if count > MAX_LINES:
+        raise ValueError(f"it has {count:,} lines, and the limit is {MAX_LINES:,}. {_REMEDY}")
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -11,23 +11,23 @@ _THING = (
 )
 _LABEL = "id|identifier|name|symbol|accession|number|no|barcode"
 _ID = re.compile(
-    f"(({_THING})s?|({_THING})?({_LABEL})s?|idref|index|unnamed0|hybridizationref|"
-    "compositeelementref|mz|wavelength)"
+    f"({_THING})(s|({_LABEL})s?)?|{_LABEL}|names|symbols|idref|index|unnamed0|hybridizationref|"
+    "compositeelementref|mz|wavelength"
 )
 _SUMMARY = re.compile(
     "(grand|sub|row|col|column)?(total|sum|mean|average|avg|median)s?(count|read)?s?|"
     "stdev|stddev|variance|libsize|librarysize"
 )
 _FEATURE_FACT = re.compile(
-    "(gene|transcript|tx|exon|exonic|feature|eff|effective)?(length|width)(bp|kb)?|"
+    "(gene|transcript|tx|exon|exonic|feature|eff|effective)?length(bp|kb)?|"
     "chr|chrom|chromosome(name)?|seqnames?|strand|(gene|tx|chrom)(start|end)(bp)?|"
-    "(start|end)pos(ition)?|position|gc(content|percent)?|percentagegenegccontent|"
-    "(gene)?(description|biotype|type)|taxid|gweight|notes?|comments?|"
-    "basemean|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|lfcse|stat|"
+    "(start|end)pos(ition)?|gc(content|percent)|percentagegenegccontent|"
+    "(gene)?(description|biotype)|taxid|gweight|notes?|comments?|"
+    "basemean|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|lfcse|"
     r"(adj)?[pq]val(ue)?|padj|fdr|.*detectionp(val|value)?\d*"
 )
-_COORDINATE = re.compile("start|end|stop|pos")
-_LOCUS = re.compile("chr|chrom|chromosome(name)?|seqnames?|strand")
+# On their own these may well be samples: two time points, or germinal centre cells.
+_FACT_BESIDE_OTHERS = re.compile("start|end|stop|position|width|gc|stat")
 _SAMPLE_FACT = re.compile(
     "batch|age|sex|gender|group|class|label|target|cluster|condition|treatment|replicate|"
     "time|timepoint|dose|rin|sizefactors?|eweight"
@@ -58,25 +58,16 @@ def names_ids(name: str) -> bool:
     return bool(_ID.fullmatch(plain(name)))
 
 
-def names_summary(name: str) -> bool:
-    return bool(_SUMMARY.fullmatch(plain(name)))
-
-
-def names_counter(name: str) -> bool:
-    return bool(_COUNTER.fullmatch(name))
-
-
 def annotations_among_samples(names: list[str]) -> set[int]:
     """Which of these supposed samples are facts about the features, such as `Length`."""
     words = [plain(name) for name in names]
-    # Without a chromosome beside them, Start and End may well be two time points.
-    has_locus = any(map(_LOCUS.fullmatch, words))
+    patterns = [_FEATURE_FACT, _SUMMARY, _ID]
+    if any(map(_FEATURE_FACT.fullmatch, words)):
+        patterns.append(_FACT_BESIDE_OTHERS)
     return {
         index
         for index, word in enumerate(words)
-        if _FEATURE_FACT.fullmatch(word)
-        or _SUMMARY.fullmatch(word)
-        or (has_locus and _COORDINATE.fullmatch(word))
+        if any(pattern.fullmatch(word) for pattern in patterns)
     }
 
 
@@ -85,11 +76,12 @@ def annotations_among_features(names: list[str]) -> set[int]:
 
     Genes have all sorts of names, so an everyday word counts only at either end of the list.
     """
-    found = {index for index, name in enumerate(names) if names_counter(name)}
+    found = {index for index, name in enumerate(names) if _COUNTER.fullmatch(name)}
+    patterns = [_SAMPLE_FACT, _SUMMARY, _ID]
     for inwards in (range(len(names)), reversed(range(len(names)))):
         for index in inwards:
-            name = names[index]
-            if not (index in found or names_summary(name) or _SAMPLE_FACT.fullmatch(plain(name))):
+            word = plain(names[index])
+            if index not in found and not any(pattern.fullmatch(word) for pattern in patterns):
                 break
             found.add(index)
     return found

@@ -93,15 +93,12 @@ def _settle(
     """
     commas = [(line, cell) for line, cell in doubtful if "," in cell]
     line, cell = (commas or doubtful)[0]
-    if not commas:
-        if separator == ";":
-            like_counts = small_wholes > 0
-        else:
-            like_counts = len(doubtful) >= 10 and 10 * small_wholes >= max(30, len(doubtful))
-        if separator is None or not like_counts:
-            return NumberFormat()
-    elif len(commas) == len(doubtful):
-        if separator == "," and small_wholes:
+    like_counts = len(doubtful) >= 10 and 10 * small_wholes >= max(30, len(doubtful))
+    if not commas and not like_counts and not (separator == ";" and small_wholes):
+        return NumberFormat()
+    if len(commas) == len(doubtful):
+        if (separator == "," and small_wholes) or (separator != ";" and like_counts):
+            notice(f"read the comma in numbers such as {cell} (line {line}) as marking thousands")
             return NumberFormat(".", grouped=True)
         if not small_wholes and (separator == ";" or len(commas) >= 30):
             notice(f"read the comma in numbers such as {cell} (line {line}) as a decimal mark")

@@ -28,7 +28,8 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, line: int, cells: Iterable[str]) -> "Row":
-        return cls(line, "\t".join(_BREAKS.sub(" ", cell) for cell in cells))
+        tame = (cell if cell.isprintable() else _BREAKS.sub(" ", cell) for cell in cells)
+        return cls(line, "\t".join(tame))
 
     @property
     def width(self) -> int:

@@ -12,6 +12,8 @@ import pandas as pd
 from pyfuthark.errors import notice
 from pyfuthark.files import StrPath
 from pyfuthark.matrices import workbooks
+from pyfuthark.matrices.arrays import h5ad_sample_rows
+from pyfuthark.matrices.declared import geo_sample_rows, is_series_matrix
 from pyfuthark.matrices.failures import naming
 from pyfuthark.matrices.names import names_ids, plain
 from pyfuthark.matrices.reading import existing
@@ -63,27 +65,42 @@ def find_column(sheet: pd.DataFrame, name: str) -> str:
     return alike[0]
 
 
+def _tables(path: Path) -> list[list[Row]]:
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        return [table.rows for table in workbooks.read_worksheets(path).values()]
+    if path.suffix.lower() == ".h5ad":
+        return [h5ad_sample_rows(path)]
+    rows = read_table(path).rows
+    return [geo_sample_rows(rows) if is_series_matrix(rows) else rows]
+
+
+def _runs_across(rows: list[Row], samples: set[str]) -> bool:
+    """Whether one of the first rows names most of the samples, as a matrix's header does."""
+    enough = max(3, len(samples) // 2 + 1)
+    return any(len(samples.intersection(row.cells())) >= enough for row in rows[:10])
+
+
 def _best_join(path: Path, samples: Sequence[str]) -> _Join:
     """The column, in any worksheet, that names the most samples."""
-    if path.suffix.lower() in workbooks.SUFFIXES:
-        tables = list(workbooks.read_worksheets(path).values())
-    else:
-        tables = [read_table(path)]
+    tables = _tables(path)
     exact, loose = set(samples), _by_loose_id(samples)
     best, best_merit = None, (0, False, 0)
-    for table in tables:
-        width = max(row.width for row in table.rows)
-        columns = zip(*(row.cells(width) for row in table.rows), strict=True)
+    upright = [rows for rows in tables if not _runs_across(rows, exact)]
+    if not upright:
+        raise ValueError("it has a column for each sample, but a sample sheet needs a row for each")
+    for rows in upright:
+        width = max(row.width for row in rows)
+        columns = zip(*(row.cells(width) for row in rows), strict=True)
         for index, column in enumerate(columns):
             spelling = _match(exact, loose, set(column) - {""})
             unchanged = sum(ours == theirs for ours, theirs in spelling.items())
             merit = (len(spelling), any(map(names_ids, column[:20])), unchanged)
             if spelling and merit > best_merit:
-                best, best_merit = _Join(table.rows, index, spelling), merit
+                best, best_merit = _Join(rows, index, spelling), merit
     if best is None:
         raise ValueError(
             f"none of its columns has any of the matrix's samples, which are {listed(samples)}. "
-            f"It starts with {tables[0].rows[0]}"
+            f"It starts with {upright[0][0]}"
         )
     return best
 
@@ -134,7 +151,12 @@ def _split_header(join: _Join) -> tuple[list[str], list[Row]]:
         id_name = names.pop(join.column) if join.column < len(names) else ""
         adjoins_data = join.rows[first].line - row.line == first - at
         named = len(set(names) - {""})
-        return names_ids(id_name) and named > 0, not row.is_comment, named, adjoins_data
+        return (
+            names_ids(id_name) and 2 * named >= len(names),
+            not row.is_comment,
+            named,
+            adjoins_data,
+        )
 
     if first == 0:
         notice("the sample sheet has no header, so its columns are column_2, column_3 and so on")

@@ -1,6 +1,7 @@
 """From a table's rows to its matrix, saying what was set aside on the way."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +22,11 @@ from pyfuthark.matrices.numbers import (
     find_format,
     is_number,
 )
-from pyfuthark.matrices.rows import Row, Table
+from pyfuthark.matrices.rows import Row, Table, spread
 from pyfuthark.wording import counted, listed, quoted
 
 _CELLS_IN_A_BLOCK = 2**17
+_SAMPLED_COLUMNS = 2000
 _FEWEST_ADDENDS = 4
 
 
@@ -34,6 +36,8 @@ def table_matrix(table: Table, samples_in_rows: bool, decimal: str | None) -> Ma
     layout, summaries = _without_annotation_rows(layout, samples_in_rows)
     if not layout.value_columns:
         raise ValueError("none of its columns holds data: all are ids, text or annotation")
+    if not layout.body:
+        raise ValueError(f"its only rows are summaries or annotation, such as {summaries[0]}")
     check_shape(len(layout.body), len(layout.value_columns))
     if decimal:
         style = NumberFormat(decimal, grouped=True)
@@ -43,9 +47,10 @@ def table_matrix(table: Table, samples_in_rows: bool, decimal: str | None) -> Ma
 
     kept = _holds_data(layout, values, unreadable)
     if not kept.all():
-        layout = layout._replace(value_columns=np.array(layout.value_columns)[kept].tolist())
+        layout = layout._replace(value_columns=list(compress(layout.value_columns, kept)))
         values, unreadable = values[:, kept], unreadable[:, kept]
     _check_cells(layout, unreadable)
+    layout, values = _without_headings(layout, values)
     if not declared and _ends_in_total(values):
         summaries.append(layout.body[-1])
         layout, values = layout._replace(body=layout.body[:-1]), values[:-1]
@@ -78,8 +83,17 @@ def _without_annotation_rows(layout: Layout, samples_in_rows: bool) -> tuple[Lay
 
 
 def _sampled_cells(layout: Layout) -> list[tuple[int, str]]:
-    rows = [(row.line, row.cells()) for row in sampled(layout.body)]
-    return [(line, cells[column]) for line, cells in rows for column in layout.value_columns]
+    """Cells that show how the numbers are written, even if few of them have a point or comma."""
+    marked = [row for row in layout.body if _has_mark_after_id(row.text)]
+    chosen = {*sampled(layout.body), *sampled(marked or layout.body)}
+    rows = [(row.line, row.cells()) for row in sorted(chosen)]
+    columns = spread(layout.value_columns, _SAMPLED_COLUMNS)
+    return [(line, cells[column]) for line, cells in rows for column in columns]
+
+
+def _has_mark_after_id(text: str) -> bool:
+    start = text.find("\t")
+    return text.find(".", start) > 0 or text.find(",", start) > 0
 
 
 def _parse(layout: Layout, style: NumberFormat) -> tuple[Floats, NDArray[np.bool_]]:
@@ -117,12 +131,27 @@ def _holds_data(layout: Layout, values: Floats, unreadable: NDArray[np.bool_]) -
     return kept
 
 
+def _without_headings(layout: Layout, values: Floats) -> tuple[Layout, Floats]:
+    """Drop the rows that have no numbers, and a phrase or nothing for an id."""
+    if layout.id_column is None:
+        return layout, values
+    kept = np.ones(len(values), dtype=bool)
+    for index in np.flatnonzero(np.isnan(values).all(axis=1)):
+        row = layout.body[index]
+        label = row.cell(layout.id_column)
+        kept[index] = bool(label) and not (" " in label and row.text.strip() == label)
+    if kept.all():
+        return layout, values
+    skipped = sorted([*layout.skipped, *compress(layout.body, ~kept)])
+    return layout._replace(body=list(compress(layout.body, kept)), skipped=skipped), values[kept]
+
+
 def _check_cells(layout: Layout, unreadable: NDArray[np.bool_]) -> None:
     if not unreadable.any():
         return
     at_row, at_column = np.unravel_index(unreadable.argmax(), unreadable.shape)
     row, column = layout.body[at_row], layout.value_columns[at_column]
-    cell = row.cell(column)
+    cell = row.text.split("\t")[column].strip()
     place = f"line {row.line}, column {_column_name(layout, column)}"
     if is_number(cell):
         raise ValueError(

@@ -16,6 +16,7 @@ from pyfuthark.wording import counted, listed
 
 # GEO's copies have a prefix, as in GSM123_matrix.mtx.gz.
 _MATRIX_NAME = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?", re.IGNORECASE)
+_INTEGER_BANNER = re.compile(rb"\A(%%.* )integer", re.IGNORECASE)
 _GENES = "Gene Expression"
 _KIND = "a Matrix Market file"
 
@@ -34,6 +35,8 @@ def read_tenx(path: Path) -> Matrix:
     check_shape(rows, columns)
     features = _labels(file, ("features", "genes"), rows)  # Cell Ranger 2 calls them genes
     barcodes = _labels(file, ("barcodes",), columns)
+    # R writes 100000 as 1e+05 even in a file of integers, where SciPy would stop at the 1.
+    content = _INTEGER_BANNER.sub(rb"\1real", content, count=1)
     with parsing(_KIND):
         stored = scipy_io.mmread(io.BytesIO(content))
     values = dense(stored)

@@ -11,11 +11,11 @@ from typing import Any
 import charset_normalizer
 
 from pyfuthark.matrices.failures import parsing
-from pyfuthark.matrices.limits import check_text_size
+from pyfuthark.matrices.limits import check_line_count, check_text_size
 
 _DECOMPRESSORS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 # What R, Python and Excel write. A table of numbers has too few letters to tell others apart.
@@ -36,6 +36,7 @@ def read_lines(path: Path) -> list[str]:
     text = _decode(_unless_other_format(read_bytes(path)))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    check_line_count(text.count("\n"))
     return text.split("\n")
 
 
@@ -71,7 +72,10 @@ def _unless_other_format(data: bytes) -> bytes:
 
 
 def _decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # Judging how much the text looks like prose would turn a UTF-8 gene name into Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1
+    ).best()
     if match is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return str(match)

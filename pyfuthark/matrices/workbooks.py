@@ -73,6 +73,7 @@ def _rows(sheet: Any) -> list[Row]:
     # A worksheet does not store the blank cells at the end of a row.
     rows = [Row(row.line, row.text.rstrip("\t")) for row in rows]
     width = max((row.width for row in rows), default=0)
+    check_text_size(len(rows) * width)
     return [Row(row.line, row.text + "\t" * (width - row.width)) for row in rows]
 
 
