@@ -1,7 +1,6 @@
 """Find the tasks and loops in generated C, and number them for the probe."""
 
 import hashlib
-import itertools
 import re
 from typing import TypedDict
 
@@ -34,7 +33,6 @@ _LAUNCH = re.compile(
 _CALL = re.compile(r"= scheduler_(?:prepare|execute)_task\(&ctx->scheduler")
 _LOCATION = re.compile(r'add_event\(ctx, "(\w+)", "((?:[^"\\]|\\.)+)",')
 _ESCAPE = re.compile(r"\\(?:(\d+)|&|(.))")
-_GROWTH = re.compile(r"err = lexical_realloc\(ctx, &(?P<array>\w+), &(?P<size>\w+), .*\);")
 _KIND = re.compile(r"futhark_mc_([a-z]+)_")
 _STRUCTS = ("struct scheduler_segop {", "struct scheduler_parloop {")
 
@@ -59,28 +57,13 @@ def instrument(c_source: str) -> tuple[str, Sites]:
             text += f" {struct}.pf_cutting = PF_CUT_{cutting[name].upper()};"
         return text
 
-    rewritten = _count_scratch(_LAUNCH.sub(numbered, c_source))
+    rewritten = _LAUNCH.sub(numbered, c_source)
     for struct in _STRUCTS:
         rewritten = rewritten.replace(struct, f"{struct} int pf_site, pf_cutting;")
     tasks = " ".join(f"X({numbers[name]}, {name})" for name in cutting)
     defines = f"#define PF_SITES {len(sites)}\n#define PF_TASKS(X) {tasks}\n"
     digest = hashlib.sha256(c_source.encode()).hexdigest()[:16]
     return defines + rewritten, {"digest": digest, "sites": sites}
-
-
-def _count_scratch(c_source: str) -> str:
-    """Report to the probe whenever an array that is local to a C function grows or is freed."""
-    starts = [0, *(function.start() for function in _FUNCTION.finditer(c_source)), len(c_source)]
-    functions = []
-    for start, end in itertools.pairwise(starts):
-        text = c_source[start:end]
-        for array, size in set(_GROWTH.findall(text)):
-            text = text.replace(
-                f" free({array});", f" pf_count_scratch(ctx, -{size}); free({array});"
-            )
-        counted = r"pf_count_scratch(ctx, -\g<size>); \g<0> pf_count_scratch(ctx, \g<size>);"
-        functions.append(_GROWTH.sub(counted, text))
-    return "".join(functions)
 
 
 def _describe(c_source: str) -> list[Site]:

@@ -33,10 +33,6 @@ static inline int pf_probe_scheduler_destroy(struct scheduler *scheduler) {
   return err;
 }
 
-// Arrays that never leave a function bypass the context's count of bytes in use. While a call is
-// recorded, this adds them to it. toolchain/sites.py puts it wherever they grow or are freed.
-static inline void pf_count_scratch(struct futhark_context *ctx, int64_t bytes);
-
 #define scheduler_init pf_probe_scheduler_init
 #define scheduler_destroy pf_probe_scheduler_destroy
 #define scheduler_prepare_task pf_probe_prepare_task

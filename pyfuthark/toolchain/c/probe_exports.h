@@ -19,13 +19,6 @@ static void pf_add_own_counters(struct futhark_context *ctx, int sign) {
   }
 }
 
-static inline void pf_count_scratch(struct futhark_context *ctx, int64_t bytes) {
-  struct pf_probe *probe = ctx->scheduler.pf_probe;
-  if (probe != NULL && probe->sheet != NULL) {
-    pf_count_memory(ctx, bytes);
-  }
-}
-
 static struct pf_probe *pf_probe_of(struct scheduler *scheduler) {
   if (scheduler->pf_probe == NULL) {
     size_t threads_size = scheduler->num_threads * sizeof(struct pf_thread);
