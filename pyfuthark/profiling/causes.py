@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
-from pyfuthark.profiling.locations import short
+from pyfuthark.profiling.locations import spans
 from pyfuthark.profiling.serial import SEVERAL_TASKS
 from pyfuthark.profiling.views.units import duration
 
@@ -84,10 +84,14 @@ def _neighbours(stretches: pd.DataFrame) -> dict[tuple[Any, Any], str]:
     words: dict[tuple[Any, Any], str] = {}
     for gap in stretches[~stretches["inside"]].sort_values("runs").itertuples():
         if gap.before_location:
-            words.setdefault((gap.sheet, gap.after), f"before {short(gap.before_location)}")
+            words.setdefault((gap.sheet, gap.after), f"before {_innermost(gap.before_location)}")
         if gap.after_location:
-            words[gap.sheet, gap.before] = f"after {short(gap.after_location)}"
+            words[gap.sheet, gap.before] = f"after {_innermost(gap.after_location)}"
     return words
+
+
+def _innermost(location: object) -> str:
+    return "".join(f"{span.file}:{span.line}" for span in spans(location)[-1:])
 
 
 def _at_task(cause: str, task: Any, lost_ns: int, evidence: str, advice: str) -> Loss:
@@ -156,8 +160,8 @@ def _copy(task: Any, neighbour: str) -> Loss:
 
 def _serial(stretch: Any) -> Loss:
     own_ns = stretch.wall_ns - stretch.launch_ns
-    after = short(stretch.after_location) or stretch.after or f"the start of {stretch.entry}"
-    before = short(stretch.before_location) or stretch.before or f"the end of {stretch.entry}"
+    after = _innermost(stretch.after_location) or stretch.after or f"the start of {stretch.entry}"
+    before = _innermost(stretch.before_location) or stretch.before or f"the end of {stretch.entry}"
     if stretch.inside:
         where = "in this task, outside its parallel loops"
         advice = (

@@ -1,5 +1,6 @@
 """A recording in a file: a zip of one JSON header and plain NumPy arrays. See docs/formats.md."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -17,7 +18,8 @@ from pyfuthark.profiling.scaling import scaling_table
 FORMAT = "pyfuthark profile"
 VERSION = 1
 _HEADER = "profile.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_BAD_CONTENTS = (LookupError, TypeError, ValueError)
 
 
 def write_recording(path: StrPath, recording: Recording, scaling: pd.DataFrame | None) -> None:
@@ -46,7 +48,7 @@ def read_recording(path: StrPath) -> tuple[Recording, pd.DataFrame | None]:
                 problem = _unreadable(header)
                 if problem is None:
                     return _contents(header, archive)
-        except _DAMAGE as error:
+        except _BAD_ZIP + _BAD_CONTENTS as error:
             raise ValueError(f"{path} is truncated or damaged ({error})") from error
     raise ValueError(f"{path} {problem}")
 
@@ -74,8 +76,8 @@ def _contents(header: Any, archive: zipfile.ZipFile) -> tuple[Recording, pd.Data
 
 
 def _table(archive: zipfile.ZipFile, name: str) -> Rows:
-    with archive.open(f"{name}.npy") as member:
-        rows: Rows = np.load(member, allow_pickle=False)
+    # Read whole, so that its checksum is tested before NumPy believes any of it.
+    rows: Rows = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
     if rows.ndim != 1 or rows.dtype.names != DTYPES[name].names:
         raise ValueError(f"its table of {name} has the wrong columns")
     return rows.astype(DTYPES[name])
