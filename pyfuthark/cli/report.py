@@ -5,15 +5,13 @@ from pathlib import Path
 import click
 
 from pyfuthark.cli.outputs import refuse_overwriting
-from pyfuthark.cli.profile_options import EXISTING_FILE
-
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+from pyfuthark.cli.profile_options import EXISTING_FILE, NEW_FILE
 
 
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
-@click.option("-o", "--html", type=_NEW_FILE, help="Write the offline page.")
-@click.option("--perfetto", type=_NEW_FILE, help="Write a JSON trace for Perfetto.")
+@click.option("-o", "--html", type=NEW_FILE, help="Write the offline page.")
+@click.option("--perfetto", type=NEW_FILE, help="Write a JSON trace for Perfetto.")
 @click.option(
     "--csv", type=click.Path(file_okay=False, path_type=Path), help="Write a CSV file a table."
 )

@@ -4,7 +4,6 @@
 // Okabe and Ito's colours, which stay apart for colour-blind readers.
 const FEW_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
 const RAMP = [[70, 50, 150], [45, 115, 175], [35, 165, 145], [130, 200, 80], [245, 200, 35]];
-const GREY = "#9aa1ad";
 const MOST_GROUPS = 20;
 const RAMP_STEPS = 48;
 
@@ -34,6 +33,7 @@ function groupStyle(index, groups) {
 }
 
 const plainGroup = (label, colour, rows) => ({ label, colour, shape: SHAPES[0], rows });
+const greyGroup = (...details) => ({ ...plainGroup(...details), grey: true });
 
 function categoryGroups(levels, rowsOf) {
   const bySize = [...levels.keys()].sort((a, b) => rowsOf[b].length - rowsOf[a].length);
@@ -43,7 +43,7 @@ function categoryGroups(levels, rowsOf) {
   ));
   const rest = bySize.slice(kept);
   if (rest.length) {
-    groups.push(plainGroup(`${count(rest.length)} others`, "#c3c8d1", rest.flatMap((code) => rowsOf[code])));
+    groups.push(greyGroup(`${count(rest.length)} others`, "#c3c8d1", rest.flatMap((code) => rowsOf[code])));
   }
   return groups;
 }
@@ -67,6 +67,6 @@ function groupsOf(colouring) {
   const missing = [];
   codes.forEach((code, row) => (rowsOf[code] ?? missing).push(row));
   const groups = numbers ? rampGroups(numbers, rowsOf) : categoryGroups(levels, rowsOf);
-  if (missing.length) groups.push(plainGroup("missing", GREY, missing));
+  if (missing.length) groups.push(greyGroup("missing", "#8b93a1", missing));
   return groups;
 }

@@ -47,7 +47,7 @@ function drawReport() {
   const explains = view.colouring?.explains;
   byId("association-card").hidden = !explains;
   if (explains) {
-    byId("association-title").textContent = `How much of each component ${view.colouring.name} explains`;
+    byId("association-title").textContent = `Share of each component explained by “${view.colouring.name}”`;
     drawBars("association", explains, "explained");
   }
   drawBars("scree", data.components.map(({ ratio }) => ratio), "variance");

@@ -3,20 +3,25 @@
 
 const LEGEND_ROW = 21;
 const MOST_FOUND = 30;
+// In a crowd, markers are too small for their shapes to show.
+const crowded = data.samples.length > 2000;
+const markerOf = (group, radius) => (crowded ? SHAPES[2] : group.shape)(radius);
 const legendText = (group) => `${shortened(group.label, 24)} (${count(group.rows.length)})`;
 
 function axisOf(component) {
-  if (!component) return { values: data.samples.map((_, row) => row + 1), title: "Sample order" };
-  return { values: component.scores, title: `${component.name} (${percent(component.ratio)})` };
+  const values = component?.scores ?? data.samples.map((_, row) => row + 1);
+  const range = paddedRange(values);
+  if (component) return { values, range, title: `${component.name} (${percent(component.ratio)})` };
+  return { values, range, title: "Sample order", ticks: roundTicks(range, 6).filter(Number.isInteger) };
 }
 
-// One path a group keeps 100,000 samples quick to draw. Large groups go underneath.
+// One path a group keeps 100,000 samples quick to draw. Grey and large groups go underneath.
 function drawPoints(view, xs, ys) {
-  const crowded = xs.length > 2000;
   const radius = crowded ? (xs.length > 20000 ? 1 : 2) : xs.length > 300 ? 3.5 : 5;
   const groups = view.groups.filter((group) => group.rows.length);
-  return groups.sort((a, b) => b.rows.length - a.rows.length).map((group) => {
-    const marker = crowded ? SHAPES[2](radius) : group.shape(radius);
+  groups.sort((a, b) => Boolean(b.grey) - Boolean(a.grey) || b.rows.length - a.rows.length);
+  return groups.map((group) => {
+    const marker = markerOf(group, radius);
     const d = group.rows.map((row) => `M${xs[row].toFixed(1)} ${ys[row].toFixed(1)}${marker}`).join("");
     const opacity = view.picked && view.picked !== group ? 0.12 : 0.88;
     const outline = crowded ? {} : { stroke: "#fff", "stroke-width": 0.6 };
@@ -64,7 +69,7 @@ function drawLegend(view, left, pick) {
   for (const group of view.groups.filter(({ label }) => label !== null)) {
     const opacity = view.picked && view.picked !== group ? 0.4 : 1;
     const entry = svg("g", { cursor: "pointer", opacity },
-      svg("path", { d: `M7 ${top}${group.shape(5)}`, fill: group.colour }),
+      svg("path", { d: `M7 ${top}${markerOf(group, 5)}`, fill: group.colour }),
       chartText(20, top, legendText(group), { "text-anchor": "start" }));
     entry.addEventListener("click", () => pick(group));
     legend.append(entry);
@@ -109,9 +114,8 @@ function nameOnHover(root, view, xs, ys) {
 function scatterPlot(view, width, height, pick) {
   const [across, up] = [axisOf(view.x), axisOf(view.y)];
   const { root, box, toX, toY } = chartFrame({
-    width, height, right: legendWidth(view), label: `Samples by ${across.title} and ${up.title}`,
-    x: { range: paddedRange(across.values), title: across.title },
-    y: { range: paddedRange(up.values), title: up.title },
+    width, height, x: across, y: up, right: legendWidth(view),
+    label: `Samples by ${across.title} and ${up.title}`,
   });
   const [xs, ys] = [across.values.map(toX), up.values.map(toY)];
   root.append(...drawPoints(view, xs, ys), ...drawNames(view, xs, ys, box));
