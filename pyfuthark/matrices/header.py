@@ -31,7 +31,7 @@ class Header(NamedTuple):
 
 def sampled(rows: list[Row]) -> list[Row]:
     """Enough rows to tell what each column holds, in a time that does not grow with the file."""
-    return list(spread(rows, max(8, _SAMPLED_CELLS // rows[len(rows) // 2].width)))
+    return list(spread(rows, max(6, _SAMPLED_CELLS // rows[len(rows) // 2].width)))
 
 
 def measure(rows: list[Row]) -> Extent:

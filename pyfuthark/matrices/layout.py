@@ -129,26 +129,25 @@ def _is_numeric(column: Column) -> bool:
     return sum(map(is_value, column)) > sum(map(is_text, column))
 
 
+def _is_textual(column: Column) -> bool:
+    return any(map(is_text, column)) and not _is_numeric(column)
+
+
 def _find_id_column(
     columns: list[Column], names: list[str] | None, first: int, body: list[Row]
 ) -> int | None:
-    textual = [
-        index
-        for index, column in enumerate(columns)
-        if any(map(is_text, column)) and not _is_numeric(column)
-    ]
-    name = names[first] if names else ""
-    if first in textual:
+    if _is_textual(columns[first]):
         return first
+    name = names[first] if names else ""
     ids = [row.cell(first) for row in body]
-    if first + 1 in textual:
+    if any(map(_is_textual, columns[first + 1 : first + 2])):
         counts_rows = any(ids == list(map(str, range(base, base + len(ids)))) for base in (0, 1))
         is_unnamed = plain(name) in ("", "x", "unnamed0", "index", "no", "row")
         return first + 1 if counts_rows and is_unnamed else first
     if names and (not name or names_ids(name)):
         return first
     for index, other in enumerate(names or []):
-        is_unnamed_text = not other and index in textual and all(columns[index])
+        is_unnamed_text = not other and _is_textual(columns[index]) and all(columns[index])
         if is_unnamed_text or (names_ids(other) and any(columns[index])):
             return index
     return first if _numbers_are_ids(ids, names, first) else None
@@ -180,7 +179,8 @@ def _find_value_columns(
         is_row_number = id_column is not None and index == id_column - 1 and not candidates
         if index == id_column or is_row_number:
             continue
-        values, texts = sum(map(is_value, column)), sum(map(is_text, column))
+        values = sum(map(is_value, column))
+        texts = sum(map(is_text, column)) if values < len(column) else 0
         # Left of the data, a number among names is a name. Elsewhere it shows a faulty sample.
         if texts and (values == 0 or (not candidates and 4 * values < texts)):
             continue

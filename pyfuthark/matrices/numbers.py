@@ -21,7 +21,7 @@ DECIMAL_REMEDY = "Say which is the decimal mark: --decimal . or --decimal , (dec
 _MINUS = "\N{MINUS SIGN}"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
 _OTHER_MARK = {".": ",", ",": "."}
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#{3,}|Err:\d+")
+_SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#{3,}|Err:\d+"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SMALL_WHOLE = re.compile(r"[-+]?[1-9]\d{0,2}")
 
@@ -42,16 +42,18 @@ class NumberFormat(NamedTuple):
 
 
 _WITH_DECIMAL = {mark: re.compile(NumberFormat(mark, grouped=True).pattern) for mark in ".,"}
+_NUMBER = re.compile("|".join(pattern.pattern for pattern in _WITH_DECIMAL.values()))
+_VALUE = re.compile(f"{_NUMBER.pattern}|{_SPREADSHEET_ERROR}")
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    return bool(_WITH_DECIMAL["."].fullmatch(cell) or _WITH_DECIMAL[","].fullmatch(cell))
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def is_value(cell: str) -> bool:
     """Whether the cell is a number, or a spreadsheet's failure to compute one."""
-    return is_number(cell) or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+    return bool(_VALUE.fullmatch(cell))
 
 
 def is_text(cell: str) -> bool:

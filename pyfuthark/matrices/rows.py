@@ -17,6 +17,7 @@ T = TypeVar("T")
 _SEPARATORS = "\t;,| "
 _QUOTED = re.compile('"[^"]*"')
 _BREAKS = re.compile("[\t\n\r]")
+_SPACE_OR_UNUSUAL = re.compile("[^\t!-~]")
 _ENOUGH_OF_A_LINE = 1000
 
 
@@ -41,7 +42,9 @@ class Row(NamedTuple):
 
     def cells(self, width: int = 0) -> list[str]:
         """The tidied cells, with blank ones added to reach `width`."""
-        cells = [tidy(cell) for cell in self.text.split("\t")]
+        cells = self.text.split("\t")
+        if _SPACE_OR_UNUSUAL.search(self.text):
+            cells = list(map(tidy, cells))
         return cells + [""] * (width - len(cells))
 
     def cell(self, column: int) -> str:

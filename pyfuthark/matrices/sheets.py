@@ -151,12 +151,8 @@ def _split_header(join: _Join) -> tuple[list[str], list[Row]]:
         id_name = names.pop(join.column) if join.column < len(names) else ""
         adjoins_data = join.rows[first].line - row.line == first - at
         named = len(set(names) - {""})
-        return (
-            names_ids(id_name) and 2 * named >= len(names),
-            not row.is_comment,
-            named,
-            adjoins_data,
-        )
+        heads_ids = names_ids(id_name) and 2 * named >= len(names)
+        return heads_ids, not row.is_comment, named, adjoins_data
 
     if first == 0:
         notice("the sample sheet has no header, so its columns are column_2, column_3 and so on")
