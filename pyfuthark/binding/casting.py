@@ -71,7 +71,8 @@ def _has_mask(value: object, rank: int) -> bool:
     if rank > 0 and isinstance(value, list | tuple):
         plain = set(map(type, value)) <= {int, float, bool}
         return not plain and any(_has_mask(item, rank - 1) for item in value)
-    return isinstance(value, np.ma.MaskedArray)
+    # Naming np.ma would import it, and a fork during that import leaves the child stuck on it.
+    return isinstance(value, np.ndarray) and hasattr(value, "mask")
 
 
 def _cast_each(array: NDArray[Any], type_name: str) -> NDArray[Any]:

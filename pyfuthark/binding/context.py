@@ -1,5 +1,6 @@
 """A Futhark context: its workers, its lock, its errors, and its life across forks."""
 
+import _signal  # type: ignore[import-not-found]
 import functools
 import operator
 import os
@@ -131,6 +132,7 @@ class Context:
 
     def repair_after_fork(self) -> None:
         self.lock = threading.RLock()
+        self.library.ffi._lock = threading.Lock()  # cffi holds it while it looks up a new name
         self.library.lib.pf_guard_after_fork(self.pointer)
         self._owner.process = os.getpid()
         self._lost_workers = True  # until the first call: most children never make one
@@ -193,7 +195,8 @@ def _error_for(message: str) -> Exception:
 def _ctrl_c_raises_here() -> bool:
     """A program with a handler of its own may want the call to finish."""
     on_main_thread = threading.get_ident() == threading.main_thread().ident
-    return on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    # signal.getsignal tries to make an enum of the handler, which takes a third of a small call.
+    return on_main_thread and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def _repair_all() -> None:

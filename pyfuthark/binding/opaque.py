@@ -3,6 +3,7 @@
 import weakref
 from typing import Any, NoReturn
 
+import futhark_data
 import numpy as np
 
 from pyfuthark.binding.context import Context
@@ -90,8 +91,6 @@ class UnitCodec(OpaqueCodec):
     def construct(self, value: Any, scope: Scope, consumed: bool) -> Any:
         if not isinstance(value, tuple) or value:
             raise TypeError(f"expected (), got {type(value).__name__}")
-        import futhark_data
-
         stored = futhark_data.dumpb(np.False_)
         return self._restored(self.library.ffi.from_buffer(stored), scope)[0]
 
