@@ -13,6 +13,10 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--dist-dir", help="where `make dist` left the packages to install and test")
+
+
 @pytest.fixture(scope="session")
 def shared():
     path = ROOT.parent / "shared"

@@ -1,0 +1,65 @@
+# Every target sets up what it needs: Python packages in .venv, compilers and builds in the cache.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint bench sanitize dist check-dist clean
+
+# make run DATA=matrix.tsv.gz. The name goes by the environment, so that the shell reads none of it.
+run: export PYFUTHARK_DATA := $(value DATA)
+run: $(VENV)/.core
+	@$(BIN)/pyfuthark pca --verify --profile $(if $(value DATA),-- "$$PYFUTHARK_DATA",--simulated)
+
+test: $(VENV)/.test
+	$(BIN)/python build.py
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.test $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# make bench BENCH=binding runs benchmarks/binding.py.
+BENCH ?= speed
+bench: $(VENV)/.test $(VENV)/.bench
+	$(BIN)/python -m benchmarks.$(BENCH) $(ARGS)
+
+# Needs gcc with libasan. Left out: the tests that crash on purpose, that cap or measure memory,
+# or that choose their own compiler. Python itself leaks, so leaks are left to benchmarks/soak.py.
+sanitize: $(VENV)/.test
+	CC=gcc PYFUTHARK_CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=16 \
+	$(BIN)/pytest --capture=sys tests/binding tests/profiling \
+		-k "not without_the_cure and not too_many_threads" $(ARGS)
+
+# The wheel is built from the sdist. build.py would shadow `python -m build`.
+dist: $(VENV)/.dist
+	rm -rf dist
+	$(BIN)/pyproject-build --no-isolation
+
+check-dist: dist $(VENV)/.test
+	$(BIN)/pytest tests/installed --dist-dir=dist $(ARGS)
+
+clean:
+	rm -rf $(VENV) dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find . -name __pycache__ -prune -exec rm -rf {} +
+
+# Without isolation, the large ziglang package is unpacked once rather than for every install.
+$(VENV)/.core: pyproject.toml
+	@echo "Setting up $(VENV)" >&2
+	@$(PYTHON) -m venv $(VENV)
+	@$(INSTALL) "pip>=25.1"
+	@$(INSTALL) --group build
+	@$(INSTALL) --no-build-isolation --editable ".[toolchain]"
+	@touch $@
+
+$(VENV)/.test: $(VENV)/.core
+	$(INSTALL) --no-build-isolation --editable ".[all]" --group test
+	@touch $@
+
+$(VENV)/.lint $(VENV)/.bench $(VENV)/.dist: $(VENV)/.%: $(VENV)/.core
+	$(INSTALL) --group $*
+	@touch $@

@@ -1,0 +1,131 @@
+"""The built packages, each installed outside the checkout. `make check-dist` runs these."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def dist(request):
+    directory = request.config.getoption("--dist-dir")
+    if directory is None:
+        pytest.skip("`make check-dist` builds the packages and runs this")
+    return Path(directory).absolute()
+
+
+@pytest.fixture(scope="module")
+def wheel(dist):
+    (path,) = dist.glob("*.whl")
+    return path
+
+
+class Installation:
+    """Runs with nothing on PATH, and a home that nobody can write to, not even root."""
+
+    def __init__(self, directory, requirement):
+        self.directory = directory
+        venv.create(directory / "venv")
+        self.bin = directory / "venv" / "bin"
+        run(sys.executable, "-m", "pip", "--python", self.bin / "python", "install", requirement)
+        shutil.copytree(ROOT / "examples", directory / "examples")
+        self.options = {"cwd": directory, "env": {"PATH": "", "HOME": os.devnull}}
+
+    def output(self, program, *arguments):
+        return run(self.bin / program, *arguments, **self.options)
+
+    def error(self, program, *arguments, **environment):
+        env = {**self.options["env"], **environment}
+        command = [self.bin / program, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=self.directory, env=env)
+        assert done.returncode != 0
+        return done.stderr
+
+
+@pytest.fixture(scope="module", params=["wheel", "sdist", "git"])
+def installed(request, dist, wheel, tmp_path_factory):
+    if request.param == "git" and not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    requirement = {
+        "wheel": wheel,
+        "sdist": next(dist.glob("*.tar.gz")),
+        "git": f"git+{ROOT.as_uri()}",
+    }[request.param]
+    return Installation(tmp_path_factory.mktemp(request.param), requirement)
+
+
+def test_the_main_job_needs_no_compiler_and_no_home(installed):
+    arguments = ["examples/expression.tsv", "--samples", "examples/samples.tsv", "-o", "out"]
+    shown = installed.output("pyfuthark", "pca", *arguments, "--verify", "--profile")
+    assert "PC1" in shown
+    assert "segmap" in shown
+    written = {path.name for path in (installed.directory / "out").iterdir()}
+    assert {"scores.tsv", "loadings.tsv", "variance.tsv", "report.html"} <= written
+    installed.output("pyfuthark", "verify")
+
+
+def test_a_profile_of_the_pca_becomes_a_page(installed):
+    code = (
+        "import numpy as np, pyfuthark as pf\n"
+        "with pf.profile() as p: pf.pca(np.random.default_rng(0).normal(size=(50, 500)))\n"
+        "p.to_html('profile.html')"
+    )
+    installed.output("python", "-c", code)
+    assert "pca.fut" in (installed.directory / "profile.html").read_text("utf-8")
+
+
+def test_the_baseline_library_verifies_too(installed):
+    env = {**installed.options["env"], "PYFUTHARK_CPU": "x86-64"}
+    command = installed.bin / "pyfuthark"
+    assert (
+        "prebuilt for x86-64;"
+        in subprocess.run([command, "doctor"], env=env, capture_output=True, text=True).stdout
+    )
+    run(command, "verify", env=env, cwd=installed.directory)
+
+
+def test_a_missing_extra_is_named(installed):
+    assert "'sklearn' extra" in installed.error("python", "-c", "import pyfuthark.sklearn")
+    (installed.directory / "book.xlsx").touch()
+    assert "'formats' extra" in installed.error("pyfuthark", "pca", "book.xlsx")
+
+
+def test_loading_a_program_says_what_to_install(installed, futhark):
+    (installed.directory / "one.fut").write_text("entry main = 1i32\n")
+    code = "import pyfuthark as pf; pf.load('one.fut')"
+    assert "'toolchain' extra" in installed.error("python", "-c", code, FUTHARK=futhark.path)
+
+
+def test_the_wheel_carries_sources_headers_and_both_libraries(wheel):
+    names = {name.removeprefix("pyfuthark/") for name in zipfile.ZipFile(wheel).namelist()}
+    assert {
+        "py.typed",
+        "_futhark/pca.fut",
+        "_futhark/fut/blocks.fut",
+        "toolchain/c/probe.h",
+        "toolchain/debian_launcher.sh",
+        "_prebuilt/pca/x86-64/library.so",
+        "_prebuilt/pca/x86-64-v3/library.so",
+    } <= names
+    assert not any(name.endswith(".c") for name in names)
+
+
+def test_the_wheels_tag_tells_the_truth(wheel):
+    assert wheel.name.endswith("-py3-none-manylinux_2_28_x86_64.whl")
+    shown = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel).split())
+    oldest_glibc = re.search(r'following platform tag: "manylinux_2_(\d+)_x86_64"', shown)
+    assert int(oldest_glibc[1]) <= 28
