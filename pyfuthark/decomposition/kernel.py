@@ -11,6 +11,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.binding.shipped import shipped_program
+from pyfuthark.errors import FutharkError
+
 Floats = NDArray[np.floating[Any]]
 Ties = Literal["midrank", "mean"]
 
@@ -69,7 +72,22 @@ def fit(
     Raises `BadValueError` (NaN is allowed only with `drop_missing`), and `FutharkError` if the
     solver does not converge.
     """
-    raise NotImplementedError
+    kept = x.shape[1] if top is None else min(top, x.shape[1])
+    options = (log2, quantile, ties == "mean", drop_missing, kept, scale)
+    results = _call("fit", threads, x, min(k, len(x)), *options)
+    design, basis, components, explained, total, deviations, target, used, *left_out = results
+    return Fit(
+        design=design,
+        basis=basis,
+        components=components,
+        explained_variance=explained,
+        total_variance=float(total),
+        deviations=deviations if scale else None,
+        target=target if quantile else None,
+        used=used,
+        incomplete=int(left_out[0]),
+        constant=int(left_out[1]),
+    )
 
 
 def normalize(
@@ -85,7 +103,8 @@ def normalize(
     A given `target` is finite, ascending and of any length from 1. NaN in `x` stays NaN.
     Raises `BadValueError`.
     """
-    raise NotImplementedError
+    normalized, used_target = _call("normalize", threads, x, _like(x, target), log2, ties == "mean")
+    return normalized, used_target
 
 
 def project(
@@ -105,9 +124,32 @@ def project(
     The model's arrays are converted to the type of `x`. Raises `BadValueError` (NaN is allowed
     only outside the `used` columns).
     """
-    raise NotImplementedError
+    divisor = np.ones_like(mean) if deviations is None else deviations
+    model = (used, _like(x, mean), _like(x, divisor), _like(x, components))
+    scores: Floats = _call("project", threads, x, _like(x, target), log2, ties == "mean", *model)
+    return scores
 
 
 def reconstruct(scores: Floats, basis: Floats, *, threads: int | None = None) -> Floats:
     """`[1 | scores] @ basis`: the normalised samples (n by u) that the scores stand for."""
-    raise NotImplementedError
+    normalized: Floats = _call("reconstruct", threads, scores, _like(scores, basis))
+    return normalized
+
+
+def _like(x: Floats, values: Floats | None) -> Floats:
+    """`values` in the type of `x`. Futhark has no None, so an empty array stands for it."""
+    return np.asarray(() if values is None else values, dtype=x.dtype)
+
+
+def _call(job: str, threads: int | None, x: Floats, *arguments: object) -> Any:
+    entry = shipped_program("pca", threads)[f"{job}_f{8 * x.itemsize}"]
+    try:
+        return entry(x, *arguments)
+    except FutharkError as error:
+        # Futhark's message quotes the assertion that failed.
+        if "usable_values" in str(error):
+            raise BadValueError("The matrix holds a value that cannot be used.") from None
+        if "within_range" in str(error):
+            message = f"The values are too far apart, or too close together, for {x.dtype}."
+            raise ValueError(f"{message} Rescale them.") from None
+        raise

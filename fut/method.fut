@@ -1,0 +1,116 @@
+-- | The method, step by step, for either precision.
+--
+-- The Python side knows a refusal by the name that is asserted: `usable_values` or `within_range`.
+
+import "codes"
+import "features"
+import "matrix"
+import "moments"
+import "panels"
+import "parts"
+import "precision"
+import "quantile"
+import "rank"
+import "svd"
+
+module method (P: precision) = {
+  local module Moments = moments P
+  local module Quantile = quantile P
+  local module Rank = rank P
+  local module Svd = svd P
+  local module A = Svd.G
+
+  local def rounded (xs: []f64) = each P.f64 xs
+
+  -- | `x` without normalisation: only checked, and its logarithm taken if asked.
+  local
+  def unnormalised [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) : matrix P.t [] [] [] =
+    let least = if log2 then P.i64 (-1) else P.neg P.inf
+    let bad y = if P.isnan y then !allow_missing else P.(y <= least || y == inf)
+    let faults = in_parallel n (\i -> fold (+) 0 d (\j -> i32.bool (bad x[i, j])))
+    let usable_values = fold (&&) true n (\i -> faults[i] == 0)
+    let x = assert usable_values x
+    in plain (if log2 then in_parallel n (\i -> map (\y -> P.f64 (log2_plus_one (P.to_f64 y))) x[i]) else x)
+
+  -- | `x` after the logarithm and normalisation, and the target: `given`, unless that is empty.
+  #[noinline]
+  def prepare [n] [d] (log2: bool) (quantile: bool) (mean_ties: bool) (allow_missing: bool)
+                      (given: []P.t) (x: [n][d]P.t) : (matrix P.t [] [] [], []P.t) =
+    if !quantile then (unnormalised log2 allow_missing x, []) else
+    let {codes, observed, target} = Rank.rank log2 x
+    let usable_values = fold (&&) true n (\i -> observed[i] >= if allow_missing then 1 else d)
+    -- The target is rounded first, so that new samples are later mapped to the very same values.
+    let target = assert usable_values (if null given then rounded target else given)
+    in (Quantile.normalised mean_ties (each P.to_f64 target) d codes observed, target)
+
+  -- | The values of a matrix of `n` by `d`, written out.
+  def values [v] [l] [h] (n: i64) (d: i64) (x: matrix P.t [v] [l] [h]) : [n][d]P.t =
+    if l == 0 then unflatten (sized (n * d) x.values)
+    -- Codes index their own table.
+    else in_parallel n (\i -> #[unsafe] tabulate d (\j -> x.values[code_at x.codes (i * d + j)]))
+
+  -- | 1 or -1, whichever makes the largest loading positive: the first of them, if rounding is all
+  -- that tells them apart.
+  local
+  def sign [d] (loadings: [d]P.t) : P.t =
+    let size j = f64.abs (P.to_f64 loadings[j])
+    let largest = fold (\a b -> if b > a then b else a) 0 d size
+    let enough = largest - f64.max 1e-12 (16 * P.to_f64 P.epsilon * largest)
+    let first = fold i64.min d d (\j -> if size j < enough then d else j)
+    in P.sgn loadings[first]
+
+  -- | `[1 | scores]`. The unity column is column 0 of the samples' factor, and meets the mean, which
+  -- is row 0 of the basis.
+  def design_of [n] [k] (scores: [n][k]P.t) : [n][1 + k]P.t =
+    in_parallel n (\i -> tabulate (1 + k) (\j -> if j == 0 then P.i64 1 else scores[i, j - 1]))
+
+  -- | Centre, scale if asked, and decompose a matrix with the given moments.
+  local
+  def decompose [v] [l] [h] [d] (n: i64) (k: i64) (scale: bool) (x: matrix P.t [v] [l] [h])
+                                (mean: [d]f64) (deviation: [d]f64) =
+    -- Products of values near 1 can neither overflow nor vanish, and a power of two changes no digit.
+    let unit = if scale then 1
+               else unit_for (1 / P.least_square) (fold f64.max 0 d (\j -> deviation[j]))
+    let (centre, divisor) = (rounded mean, rounded deviation)
+    let weight = each (\s -> if scale then P.(i64 1 / s) else P.f64 unit) divisor
+    let variance = fold (+) 0 d (\j -> (deviation[j] * P.to_f64 weight[j]) ** 2)
+    let within_range = variance < f64.inf && fold (&&) true d (\j -> P.(divisor[j] < inf))
+    let a = assert within_range {x, centre, weight, wide = n <= d}
+    let (scores, components, singular) =
+      if k == 0 then (replicate n (A.zeros k), replicate k (A.zeros d), replicate k 0)
+      else Svd.svd a n (variance * f64.i64 (n - 1)) k
+    let signs = in_parallel k (\j -> sign components[j])
+    let components = in_parallel k (\j -> map (P.* signs[j]) components[j])
+    let scores = in_parallel n (\i -> map2 (\s y -> P.(s * y / f64 unit)) signs scores[i])
+    let basis_row j = if j == 0 then centre
+                      else map2 (\c s -> if scale then c P.* s else c) components[j - 1] divisor
+    -- Rounding must not put equal variances out of order.
+    let explained = in_order k (\j -> fold f64.min f64.inf (j + 1) (\i -> singular[i]) ** 2 / f64.i64 (n - 1))
+    in { design = design_of scores
+       , basis = in_parallel (1 + k) basis_row
+       , components
+       , explained = in_order k (\j -> P.f64 (explained[j] / unit / unit))
+       , total = variance / unit / unit
+       , divisor
+       }
+
+  -- | The model of a prepared matrix of `n` by `d`, with at most `k` components.
+  def fit [v] [l] [h] (n: i64) (d: i64) (k: i64) (top: i64) (scale: bool) (x: matrix P.t [v] [l] [h]) =
+    let (mean, deviation) = Moments.moments x d
+    let {used, incomplete, constant} = choose top scale deviation
+    let k = i64.min k (i64.min (n - 1) (length used))
+    let model = decompose n k scale (A.select used x) (each (\j -> mean[j]) used) (each (\j -> deviation[j]) used)
+    in (model, used, incomplete, constant)
+
+  -- | The scores of `n` prepared samples.
+  def project [v] [l] [h] [k] [u] (n: i64) (used: [u]i64) (mean: [u]P.t) (divisor: [u]P.t)
+                                  (components: [k][u]P.t) (x: matrix P.t [v] [l] [h]) : [n][k]P.t =
+    let a = {x = A.select used x, centre = mean, weight = each (P.i64 1 P./) divisor, wide = false}
+    let strips = in_parallel (ceil_div k A.width) (A.strip_of u k (\i j -> components[j, i]))
+    let scores = A.times a n k (flatten strips)
+    let usable_values = k == 0 || fold (&&) true n (\i -> !(P.isnan scores[i, 0]))
+    in assert usable_values scores
+
+  def reconstruct [n] [k] [u] (scores: [n][k]P.t) (basis: [1 + k][u]P.t) : [n][u]P.t =
+    A.matmul (design_of scores) basis
+}

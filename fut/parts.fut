@@ -1,0 +1,50 @@
+-- | How work is cut up.
+--
+-- All parallelism is `in_parallel` over parts whose number depends on sizes alone, and partial
+-- sums are added in the order of their parts. There is no `reduce`, whose order the scheduler
+-- would choose, so results have the same bits on any number of threads.
+
+-- | Two parts for each of 32 cores. More would only add partial sums.
+def most_parts = 64i64
+
+def ceil_div (a: i64) (b: i64) = (a + b - 1) // b
+
+def round_up (a: i64) (multiple: i64) = ceil_div a multiple * multiple
+
+-- | How many parts `work` is worth, if a part must have at least `least` of it.
+def parts_for (work: i64) (least: i64) = i64.max 1 (i64.min most_parts (work // least))
+
+-- | The length of piece `p`, when `total` is cut into pieces of `size`. Past the end it is 0.
+def piece (total: i64) (size: i64) (p: i64) = i64.max 0 (i64.min size (total - p * size))
+
+-- | Run `f` for each of `n` parts. Everything inside `f` is sequential.
+def in_parallel 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential_inner] tabulate n f
+
+-- | `tabulate`, for arrays too small to be worth waking a thread for.
+def in_order 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential] tabulate n f
+
+-- | `map`, likewise.
+def each 'a 'b [n] (f: a -> b) (xs: [n]a) : *[n]b = #[sequential] map f xs
+
+-- | Combine `f 0` to `f (n - 1)` from the left.
+def fold 'a (op: a -> a -> a) (start: a) (n: i64) (f: i64 -> a) : a =
+  loop total = start for i < n do op total (f i)
+
+-- | An array whose elements will be written before they are read.
+def buffer 'a (n: i64) (like: a) : *[n]a = #[scratch] replicate n like
+
+module sums (R: real) = {
+  -- | A stretch of sums that stays in the first-level cache while the parts stream past.
+  local def stretch = 512i64
+
+  -- | The sum of the rows, first to last.
+  #[noinline]
+  def add_rows [n] [m] (rows: [n][m]R.t) : [m]R.t =
+    let add p =
+      -- `piece` keeps the columns under m.
+      #[unsafe]
+      loop sums = replicate stretch (R.i64 0) for i < n do
+        loop sums for j < piece m stretch p do
+          sums with [j] = copy (sums[j] R.+ rows[i, p * stretch + j])
+    in take m (flatten (in_parallel (ceil_div m stretch) add))
+}

@@ -1,0 +1,60 @@
+-- | A stable, sequential sort on short integer keys: two counting passes, linear in the length.
+
+import "parts"
+
+-- | How many bits of the key each pass sorts on.
+type digits = {low: u32, high: u32}
+
+def bit_length (x: u64) = u32.i32 (64 - u64.clz x)
+
+-- | Keys have this many more bits than positions, so that about one value in a hundred shares its
+-- key with another.
+local def spare_bits = 8u32
+
+-- | Beyond this, a pass has more counters than the first-level cache holds.
+local def widest_digit = 13u32
+
+-- | The digits for sorting `n` values. A position and a high digit must fit in 32 bits together.
+def digits_for (n: i64) : digits =
+  let position = bit_length (u64.i64 n)
+  let wanted = position + spare_bits
+  let high = u32.min (u32.min (wanted / 2) widest_digit) (32 - position)
+  in {high, low = u32.min (wanted - high) widest_digit}
+
+def key_bits ({low, high}: digits) = low + high
+
+local
+def starts [m] (counts: *[m]u32) : *[m]u32 =
+  #[unsafe]
+  let (counts, _) =
+    loop (counts, total) = (counts, 0) for i < m do
+      let count = counts[i]
+      in (counts with [i] = total, total + count)
+  in counts
+
+-- | Replace the first `n` of `keys`, each under `2 ** key_bits digits`, by their positions in
+-- ascending order of key. `spare` is working space.
+def radix_order [m] (digits: digits) (n: i64) (keys: *[m]u32) (spare: *[m]u32)
+                : (*[m]u32, *[m]u32) =
+  -- Digits are under the number of counters, and counters under n, which is at most m.
+  #[unsafe]
+  let low key = i64.u32 (key & ((1 << digits.low) - 1))
+  let high key = i64.u32 (key >> digits.low)
+  let counters bits = replicate (1 << i64.u32 bits) 0u32
+  let (lows, highs) =
+    loop (lows, highs) = (counters digits.low, counters digits.high) for i < n do
+      let key = keys[i]
+      in (lows with [low key] = lows[low key] + 1, highs with [high key] = highs[high key] + 1)
+  let (spare, _) =
+    loop (spare, next) = (spare, starts lows) for i < n do
+      let key = keys[i]
+      let place = next[low key]
+      let item = (u32.i64 i << digits.high) | (key >> digits.low)
+      in (spare with [i64.u32 place] = item, next with [low key] = place + 1)
+  let (order, _) =
+    loop (order, next) = (keys, starts highs) for i < n do
+      let item = spare[i]
+      let digit = i64.u32 (item & ((1 << digits.high) - 1))
+      let place = next[digit]
+      in (order with [i64.u32 place] = item >> digits.high, next with [digit] = place + 1)
+  in (order, spare)

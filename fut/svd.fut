@@ -1,0 +1,58 @@
+-- | The leading singular vectors of the centred data.
+--
+-- Those of the short side are eigenvectors of its Gram matrix. Lanczos finds them straight from the
+-- data when a few passes will do, and from the Gram matrix itself otherwise. One more pass gives
+-- the long side's vectors and the singular values, which thereby keep the data's own accuracy.
+
+import "gram"
+import "lanczos"
+import "panels"
+import "parts"
+import "precision"
+
+module svd (P: precision) = {
+  module G = gram P
+  local module L = lanczos P
+
+  -- | A pass over the data costs as much as this many columns of the Gram matrix.
+  local def pass_columns = 9 * G.width
+
+  -- | About how many passes a spectrum that decays well needs for `k` vectors.
+  local def fewest_passes (k: i64) = 6 + 4 * k // G.width
+
+  local
+  def short_side [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (squares: f64) (k: i64)
+                 : ([k]f64, []P.t) =
+    let m = short a
+    let budget = m // pass_columns
+    let attempt =
+      if budget < fewest_passes k
+      then {converged = false, values = replicate k 0, vectors = []}
+      else let start = G.gram_times a (long a // 8) (L.random_strip m)
+           in L.leading (G.gram_times a (long a)) squares k budget start
+    in if attempt.converged then (attempt.values, attempt.vectors)
+       else let (matrix, layout) = G.gram a
+            in L.leading_of matrix layout m squares k
+
+  -- | Scores (n by k), components (k by d) and singular values of `a`, whose squares add up to
+  -- `squares`. `k` is from 1 to the short side. Fails rather than return an unconverged answer.
+  #[noinline]
+  def svd [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (n: i64) (squares: f64) (k: i64)
+          : ([n][k]P.t, [k][d]P.t, [k]f64) =
+    let (eigenvalues, strips) = short_side a squares k
+    let vector j i = G.in_strips strips (short a) i j
+    let rows = long a
+    let image = G.times a rows k strips
+    let along (f: i64 -> i64 -> P.t) =
+      in_parallel k (\j -> fold (+) 0 rows (\i -> P.to_f64 (f j i) * P.to_f64 image[i, j]))
+    let (scores, components, singular) =
+      if a.wide
+      then let components = L.orthonormal_rows image
+           let singular = map f64.abs (along (\j i -> components[j, i]))
+           in (in_parallel n (\i -> tabulate k (\j -> vector j i P.* P.f64 singular[j])), components :> [k][d]P.t, singular)
+      else (image :> [n][k]P.t, in_parallel k (\j -> tabulate d (vector j)), along (\j i -> image[i, j]) |> map f64.sqrt)
+    -- The eigenvalues and the last pass measure the same thing in two ways.
+    let slack = f64.sqrt L.epsilon * squares
+    let converged = fold (&&) true k (\j -> f64.abs (singular[j] ** 2 - eigenvalues[j]) <= slack)
+    in assert converged (scores, components, singular)
+}
