@@ -120,8 +120,8 @@ def _resample(ascending: Array, length: int) -> Array:
     return _at(ascending, np.arange(length) * (len(ascending) - 1) / (length - 1))
 
 
-def _at(ascending: Array, positions: ArrayLike) -> Array:
-    return np.interp(np.asarray(positions, float), np.arange(len(ascending)), ascending)
+def _at(ascending: Array, positions: Array) -> Array:
+    return np.asarray(np.interp(positions, np.arange(len(ascending)), ascending))
 
 
 def _signed(component: Array) -> Array:

@@ -9,11 +9,12 @@ from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.fitting import pca, quantile_normalize
 from pyfuthark.decomposition.inputs import as_target
 from pyfuthark.decomposition.kernel import Floats, Ties
+from pyfuthark.decomposition.labels import frame
 from pyfuthark.decomposition.model import Model
 from pyfuthark.decomposition.settings import (
     Missing,
-    Settings,
     check_choice,
+    check_ties,
     optional_count,
     switch,
 )
@@ -104,7 +105,8 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
 
     def _fit_normalized(self, X: Any) -> Floats:
         check_choice("missing", self.missing, "raise", "keep")
-        ties, threads = Settings(ties=self.ties).ties, optional_count("threads", self.threads)
+        check_ties(self.ties)
+        ties, threads = self.ties, optional_count("threads", self.threads)
         values = self._validated(X, ensure_min_features=2)
         given = None if self.target is None else as_target(self.target, values.dtype)
         with naming_bad_values(values, Demands(ranked=True)):
@@ -154,17 +156,20 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
         switch("whiten", arguments.pop("whiten"))
         least_features = 2 if self.quantile else 1
         values = self._validated(X, ensure_min_samples=2, ensure_min_features=least_features)
-        model = self.model_ = pca(values, **arguments)
-        self.components_ = model.components
-        self.mean_ = model.mean
-        self.explained_variance_ = model.explained_variance
-        self.explained_variance_ratio_ = model.explained_variance_ratio
+        # With the ids, a saved `model_` can still match features by name.
+        ids = getattr(self, "feature_names_in_", None)
+        x = values if ids is None else frame(values, getattr(X, "index", None), ids)
+        model = self.model_ = pca(x, **arguments)
+        self.components_ = np.asarray(model.components)
+        self.mean_ = np.asarray(model.mean)
+        self.explained_variance_ = np.asarray(model.explained_variance)
+        self.explained_variance_ratio_ = np.asarray(model.explained_variance_ratio)
         self.target_ = model.target
         self.n_components_ = self._n_features_out = model.n_components
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
-        return self._whitened(self.fit(X).model_.scores.copy())
+        return self._whitened(np.array(self.fit(X).model_.scores))
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -184,7 +189,7 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
             )
         if self.whiten:
             scores *= _spreads(self.model_)
-        basis = self.model_.basis.astype(scores.dtype, copy=False)
+        basis = np.ascontiguousarray(self.model_.basis, scores.dtype)
         return kernel.reconstruct(scores, basis, threads=self.threads)
 
     def _whitened(self, scores: Floats) -> Floats:
@@ -198,7 +203,7 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
 
 def _spreads(model: Model) -> Floats:
     """Each component's standard deviation, or 0 where rounding alone could have made it."""
-    variance = model.explained_variance
+    variance = np.asarray(model.explained_variance)
     rounding = _ROUNDINGS * np.finfo(variance.dtype).eps
     centre = model.mean if model.deviation is None else model.mean / model.deviation
     noise = max(rounding * variance[0], (rounding * np.linalg.norm(centre)) ** 2)

@@ -23,6 +23,9 @@ from pyfuthark.cli.pca_options import METHOD, PATH, READING, chosen, matrix_opti
 @click.option("--keep-ids", is_flag=True, help="Do not guard ids that look like formulas.")
 @click.option("--verify", is_flag=True, help="Compare with NumPy, and exit with 1 on a mismatch.")
 @click.option("--profile", is_flag=True, help="Show what Futhark's scheduler did.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run a Zarr or .npy FILE on this Dask cluster."
+)
 @click.option("--simulated", is_flag=True, help="Use a seeded, simulated matrix for FILE.")
 def command(file: Path | None, simulated: bool, **options: Any) -> None:
     """Quantile-normalised PCA of an expression matrix.
@@ -37,7 +40,7 @@ def command(file: Path | None, simulated: bool, **options: Any) -> None:
     if (file is None) != simulated:
         raise click.UsageError("give either a FILE or --simulated")
     if simulated:
-        refuse_given(READING, "with --simulated, which reads no file")
+        refuse_given((*READING, "scheduler"), "with --simulated, which reads no file")
     if options["model"]:
         refuse_given(METHOD, "with --model, which has its own settings")
         refuse_given(("verify",), "with --model: it checks a fit, not a projection")

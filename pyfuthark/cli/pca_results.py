@@ -58,14 +58,16 @@ class Results:
 
     def report(
         self,
+        drawn: Table,
         sheet: pd.DataFrame | None,
         color: str | None,
         notices: Sequence[str],
         threads: int | None,
     ) -> str:
+        """The page's HTML. `drawn` has the values of the samples that get a box plot."""
         from pyfuthark.report.page import render_report
 
-        before, after = self._distributions(threads)
+        before, after = self._distributions(drawn, threads)
         return render_report(
             title=self.source.title,
             scores=self.scores,
@@ -80,14 +82,12 @@ class Results:
             projected=self.projected,
         )
 
-    def _distributions(self, threads: int | None) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-        """The samples that get a box plot, before and after normalisation."""
-        from pyfuthark.report.distributions import rows_to_draw
-
-        values, settings = self.source.values, self.model.settings
-        rows = rows_to_draw(len(self.source.samples))
-        before = values.to_numpy()[rows] if isinstance(values, pd.DataFrame) else values[rows]
-        before = np.asarray(before)
+    def _distributions(
+        self, before: Table, threads: int | None
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """These samples' values before and after normalisation."""
+        settings = self.model.settings
+        before = before.astype(np.float64, copy=False)
         if settings.log2:
             with np.errstate(divide="ignore", invalid="ignore"):
                 before = np.log2(before + 1.0)

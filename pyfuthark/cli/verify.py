@@ -23,7 +23,8 @@ def command(file: Path | None, threads: int | None, **options: Any) -> None:
     from pyfuthark.cli.pca_source import read_source
     from pyfuthark.decomposition.verification import verify
 
-    source = read_source(file, **chosen(options, READING))
+    source = read_source(file, chosen(options, READING))
+    source.check_verifiable()
     with stage("Verifying against NumPy"):
         verification = verify(source.values, **chosen(options, METHOD), threads=threads)
     click.echo(f"{source.title}: {source.size}\n\n{verification}")

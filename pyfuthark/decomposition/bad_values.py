@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition.kernel import BadValueError, Floats
-from pyfuthark.decomposition.labels import Labels, counted
+from pyfuthark.decomposition.labels import Labels
 from pyfuthark.decomposition.settings import Settings
+from pyfuthark.wording import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ def naming_bad_values(
     except BadValueError:
         for row, sample in enumerate(x, first_row):
             if fault := _fault(sample, demands, labels):
-                name = str(row) if labels is None else repr(str(labels.samples[row]))
+                name = str(row) if labels is None else quoted(labels.samples[row])
                 raise ValueError(f"sample {name} has {fault}") from None
         raise
 
@@ -72,7 +73,7 @@ def _fault(sample: Floats, demands: Demands, labels: Labels | None) -> str | Non
     if refused.any():
         column = int(refused.argmax())
         value = sample[column]
-        feature = str(column) if labels is None else repr(str(labels.features[column]))
+        feature = str(column) if labels is None else quoted(labels.features[column])
         if missing[column]:
             return f"a missing value (NaN) at feature {feature}: {demands.if_missing}"
         if np.isinf(value):

@@ -1,6 +1,7 @@
 """`pca` and `quantile_normalize`: check what was asked, call the kernel, label what it gives."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from pyfuthark.decomposition import kernel, notices
 from pyfuthark.decomposition.bad_values import Demands, check_rankable, naming_bad_values
 from pyfuthark.decomposition.inputs import as_matrix, as_target, is_dask_array
-from pyfuthark.decomposition.kernel import Fit, Ties
-from pyfuthark.decomposition.labels import Table, counted, frame
+from pyfuthark.decomposition.kernel import Fit, Floats, Ties
+from pyfuthark.decomposition.labels import Labels, Table, frame
 from pyfuthark.decomposition.model import Model
-from pyfuthark.decomposition.settings import Missing, Settings, optional_count
+from pyfuthark.decomposition.settings import Missing, Settings, check_ties, optional_count
+from pyfuthark.wording import counted
 
 DEFAULT_COMPONENTS = 10
 
@@ -96,18 +98,31 @@ def quantile_normalize(
         >>> quantile_normalize([[1, 2, 3], [4, 6, 5]]).tolist()
         [[2.5, 3.5, 4.5], [2.5, 4.5, 3.5]]
     """
-    settings = Settings(ties=ties)
+    check_ties(ties)
     threads = optional_count("threads", threads)
     if is_dask_array(x):
         from pyfuthark.decomposition.blockwise import mapping
 
-        return mapping.normalize(x, target, settings, threads)
+        fixed = mapping.target_for(x, target, ties, threads)
+        normalize = partial(_normalize, target=fixed, ties=ties, threads=threads or 1)
+        return mapping.map_samples(x, normalize, None)
     values, labels = as_matrix(x)
     check_rankable(values.shape[1])
     given = None if target is None else as_target(target, values.dtype)
-    with naming_bad_values(values, Demands(ranked=True), labels):
-        normalized, _ = kernel.normalize(values, target=given, ties=ties, threads=threads)
+    normalized = _normalize(values, given, ties, threads, labels)
     return normalized if labels is None else frame(normalized, labels.samples, labels.features)
+
+
+def _normalize(
+    values: Floats,
+    target: Floats | None,
+    ties: Ties,
+    threads: int | None,
+    labels: Labels | None = None,
+    first_row: int = 0,
+) -> Floats:
+    with naming_bad_values(values, Demands(ranked=True), labels, first_row):
+        return kernel.normalize(values, target=target, ties=ties, threads=threads)[0]
 
 
 def _components_to_fit(asked: int | None, shape: tuple[Any, ...], settings: Settings) -> int:

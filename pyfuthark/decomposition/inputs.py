@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition.kernel import Floats
-from pyfuthark.decomposition.labels import Labels, counted, listed
+from pyfuthark.decomposition.labels import Labels
+from pyfuthark.wording import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.labels import counted, listed
 from pyfuthark.errors import notice
+from pyfuthark.wording import counted, listed
 
 
 def match_features(

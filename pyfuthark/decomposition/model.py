@@ -1,6 +1,8 @@
 """A fitted PCA: its results as arrays or labelled tables, and what it does to new samples."""
 
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,11 @@ from pyfuthark.decomposition import kernel, storage
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.inputs import as_matrix, is_dask_array
 from pyfuthark.decomposition.kernel import Fit, Floats
-from pyfuthark.decomposition.labels import Labels, Table, component_names, counted, frame
+from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
 from pyfuthark.decomposition.matching import match_features
 from pyfuthark.decomposition.settings import Settings, optional_count
 from pyfuthark.files import StrPath
+from pyfuthark.wording import counted
 
 
 class Model:
@@ -103,10 +106,14 @@ class Model:
         """
         threads = optional_count("threads", threads)
         if is_dask_array(x):
-            from pyfuthark.decomposition.blockwise import mapping
+            from pyfuthark.decomposition.blockwise import blocks, mapping
 
-            scores = mapping.transform(x, self._fit, self.settings, threads, self._check_width)
-            return scores
+            x = blocks.whole_samples(x)
+            self._check_width(x.shape[1])
+            # The workers have no use for the training samples' scores.
+            fit = replace(self._fit, design=self._fit.design[:0])
+            project = partial(_project, fit=fit, settings=self.settings, threads=threads or 1)
+            return mapping.map_samples(x, project, self.n_components)
 
         values, labels = as_matrix(x)
         used = self._fit.used
@@ -120,21 +127,22 @@ class Model:
             if not np.array_equal(columns, np.arange(values.shape[1])):
                 values = values.take(columns, axis=1)
                 labels = Labels(labels.samples, labels.features[columns])
-        with naming_bad_values(values, Demands.of_transform(self.settings, used), labels):
-            scores = kernel.project(
-                values,
-                target=self._fit.target,
-                ties=self.settings.ties,
-                log2=self.settings.log2,
-                used=used,
-                mean=self._fit.basis[0],
-                deviations=self._fit.deviations,
-                components=self._fit.components,
-                threads=threads,
-            )
+        scores = _project(values, replace(self._fit, used=used), self.settings, threads, labels)
         if labels is None:
             return scores
         return frame(scores, labels.samples, component_names(self.n_components))
+
+    def with_ids(self, samples: Iterable[object], features: Iterable[object]) -> "Model":
+        """The same model with labelled results, for one fitted to an array or a Dask array."""
+        import pandas as pd
+
+        labels = Labels(pd.Index(list(samples)), pd.Index(list(features)))
+        if (len(labels.samples), len(labels.features)) != (self.n_samples, self.n_features):
+            raise ValueError(
+                f"the model saw {self.n_samples:,} samples and {self.n_features:,} features, but "
+                f"there are ids for {len(labels.samples):,} and {len(labels.features):,}"
+            )
+        return Model(self._fit, self.settings, self.n_features, labels)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, whole or not at all. `load_model` reads it."""
@@ -176,3 +184,25 @@ class Model:
 def load_model(path: StrPath) -> Model:
     """Read a model that `Model.save` wrote. Nothing in the file is ever run."""
     return Model(*storage.read(path))
+
+
+def _project(
+    values: Floats,
+    fit: Fit,
+    settings: Settings,
+    threads: int | None,
+    labels: Labels | None = None,
+    first_row: int = 0,
+) -> Floats:
+    with naming_bad_values(values, Demands.of_transform(settings, fit.used), labels, first_row):
+        return kernel.project(
+            values,
+            target=fit.target,
+            ties=settings.ties,
+            log2=settings.log2,
+            used=fit.used,
+            mean=fit.basis[0],
+            deviations=fit.deviations,
+            components=fit.components,
+            threads=threads,
+        )

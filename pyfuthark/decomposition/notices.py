@@ -3,9 +3,9 @@
 import numpy as np
 
 from pyfuthark.decomposition.kernel import Fit, Floats
-from pyfuthark.decomposition.labels import counted
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.errors import notice
+from pyfuthark.wording import counted
 
 _SAMPLES_INSPECTED = 8
 

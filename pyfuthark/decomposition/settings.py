@@ -23,7 +23,7 @@ class Settings:
     missing: Missing = "raise"
 
     def __post_init__(self) -> None:
-        check_choice("ties", self.ties, "midrank", "mean")
+        check_ties(self.ties)
         check_choice("missing", self.missing, "raise", "drop")
         # NumPy's scalars become Python's own, which a saved model's JSON can hold.
         object.__setattr__(self, "top", optional_count("top", self.top))
@@ -34,6 +34,10 @@ class Settings:
 def check_choice(name: str, value: object, *choices: str) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_ties(ties: object) -> None:
+    check_choice("ties", ties, "midrank", "mean")
 
 
 def switch(name: str, value: object) -> bool:

@@ -95,8 +95,10 @@ def verify_model(x: object, model: Model, *, threads: int | None = None) -> Veri
 
     # Features of equal variance may be chosen either way, so compare the variances chosen.
     chosen = normalized[:, model.used]
-    variances = [np.sort(normalized[:, used].var(axis=0)) for used in (model.used, expected.used)]
-    errors["features used"] = _error(*variances)
+    variances = normalized.var(axis=0)
+    errors["features used"] = _error(
+        np.sort(variances[model.used]), np.sort(variances[expected.used])
+    )
     if np.isfinite(errors["features used"]):
         if not np.array_equal(model.used, expected.used):
             expected = reference.pca(chosen, k, quantile=False, scale=settings.scale)

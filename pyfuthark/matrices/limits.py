@@ -1,6 +1,6 @@
 """How much a file may hold, checked before memory is spent on it."""
 
-import os
+from pyfuthark.memory import usable_memory
 
 GIB = 2**30
 MAX_TEXT_BYTES = 4 * GIB
@@ -31,12 +31,8 @@ def check_shape(rows: int, columns: int) -> None:
     size = f"{rows:,} x {columns:,} values take {8 * count / GIB:,.1f} GiB as a dense matrix"
     if count > MAX_VALUES:
         raise ValueError(f"{size}, and the limit is {MAX_VALUES:,} values. {_REMEDY}")
-    memory = _physical_memory()
+    memory = usable_memory()
     if 8 * count > memory / 2:
         raise ValueError(
             f"{size}, more than half of this machine's {memory / GIB:.1f} GiB. {_REMEDY}"
         )
-
-
-def _physical_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -109,7 +109,7 @@ def test_sparse_files_that_would_be_too_large_when_dense(tmp_path, tenx):
 
 
 def test_a_matrix_within_the_limit_must_still_fit_in_memory(tenx, monkeypatch):
-    monkeypatch.setattr(limits, "_physical_memory", lambda: limits.GIB)
+    monkeypatch.setattr(limits, "usable_memory", lambda: limits.GIB)
     with pytest.raises(ValueError, match=r"more than half of this machine's 1\.0 GiB"):
         pf.read_matrix(tenx(matrix=MTX.replace("3 2 3", "10000 10000 3")))
 

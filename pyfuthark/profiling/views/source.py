@@ -107,9 +107,12 @@ class Source:
                 self._shown.update({(program, file, line.number): line for line in passage.lines})
         self.listings.sort(key=lambda listing: -listing.own_share)
 
-    def chain(self, program: str, location: object) -> list[Step]:
+    def chain(self, program: str, location: object, ends_only: bool = False) -> list[Step]:
         """The steps of a location, caller first. A file is named only where it changes."""
-        places = dict.fromkeys((span.file, span.line) for span in locations.spans(location))
+        spans = locations.spans(location)
+        if ends_only:
+            spans = spans[:1] + spans[-1:]
+        places = dict.fromkeys((span.file, span.line) for span in spans)
         steps, previous = [], None
         for file, number in places:
             label = f"line {number}" if file == previous else f"{file}:{number}"
