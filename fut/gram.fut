@@ -3,6 +3,7 @@
 -- Panels of A are packed into strips, which serve as both factors. Only square blocks on and above
 -- the diagonal are summed, and the rest is mirrored from them.
 
+import "codes"
 import "panels"
 import "parts"
 import "precision"
@@ -20,33 +21,43 @@ module gram (P: precision) = {
   -- | Panels packed at a time for a larger matrix. Every slab rewrites all the blocks.
   local def slab_panels = 16i64
 
-  -- | Panel `q` of A as strips of `depth` rows, padded with zeros to `size` columns.
+  -- | Panel `q` of A, in columns `j * size` to `(j + 1) * size - 1`, as strips of `depth` rows. A
+  -- ragged last strip repeats the last column.
+  local
   #[noinline]
-  local
-  def pack [v] [l] [h] [d] [o] (a: centred P.t [v] [l] [h] [d]) (q: i64) (out: *[o]P.t) : *[o]P.t =
-    let rows = {first = q * depth, count = piece (long a) depth q}
-    let (out, _) =
-      loop (out, values) = (out, buffer (depth * width) (P.i64 0)) for s < ceil_div (short a) width do
-        let columns = {first = s * width, count = piece (short a) width s}
-        let (values, row, column) = block a rows columns values
-        -- The block is at most depth by width, and out has a strip for every width columns.
-        let out =
-          #[unsafe]
-          loop out for i < rows.count do
-            let element c = if c < columns.count then values[i * row + c * column] else P.i64 0
-            in P.lanes.store out ((s * depth + i) * width) (P.lanes.build element)
-        in (out, values)
-    in out
+  def pack [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (size: i64) (q: i64) (j: i64)
+           : [size * depth]P.t =
+    -- Rows and columns are held within A, and `size` is a multiple of `width`.
+    #[unsafe]
+    let strips (element: i64 -> i64 -> P.t) =
+      let strip (column: i64 -> i64) (s: i64) (out: *[size * depth]P.t) : *[size * depth]P.t =
+        loop out for i < piece (long a) depth q do
+          P.lanes.store out ((s * depth + i) * width)
+                        (P.lanes.build (\c -> element (q * depth + i) (column (j * size + s * width + c))))
+      let (whole, rest) = (piece (short a) size j // width, piece (short a) size j %% width)
+      let out = loop out = buffer (size * depth) (P.i64 0) for s < whole do strip id s out
+      in if rest == 0 then out else strip (i64.min (short a - 1)) whole out
+    let oriented (value: i64 -> P.t) =
+      let element i j = (value (i * a.x.features + j) P.- a.centre[j]) P.* a.weight[j]
+      in if a.wide then strips (flip element) else strips element
+    in if l == 0 then oriented (\i -> a.x.values[i])
+       else if h == 0 then oriented (\i -> a.x.values[i64.u16 a.x.codes.low[i]])
+       else oriented (\i -> a.x.values[code_at a.x.codes i])
 
-  -- | Add a packed panel's share to block (i, j), which is held as strips of `size` rows.
+  -- | Add the share of packed panels, with `rows` rows in all, to block (i, j), which is held as
+  -- strips of `size` rows.
   local
-  def add_panel [c] (m: i64) (size: i64) (i: i64, j: i64) (packed: []P.t) (start: i64) (rows: i64)
-                    (sums: *[c]P.t) : *[c]P.t =
-    loop sums for s < ceil_div (piece m size j) width do
-      let needed = i64.min (piece m size i) (if i == j then (s + 1) * width else size)
-      in P.accumulate sums (s * size * width)
-                    packed (transposed_strips (start + i * size * depth) depth) needed rows
-                    packed (start + (j * size + s * width) * depth)
+  #[noinline]
+  def add_panels [c] (m: i64) (size: i64) (i: i64, j: i64) (packed: []P.t) (rows: i64)
+                     (sums: *[c]P.t) : *[c]P.t =
+    loop sums for q < ceil_div rows depth do
+      let start = q * round_up m size * depth
+      in loop sums for s < ceil_div (piece m size j) width do
+           let needed = i64.min (piece m size i) (if i == j then (s + 1) * width else size)
+           in P.accumulate sums (s * size * width)
+                           packed (transposed_strips (start + i * size * depth) depth)
+                           needed (piece rows depth q)
+                           packed (start + (j * size + s * width) * depth)
 
   -- | Blocks are numbered down each column of the upper triangle in turn.
   local def block_number (i: i64) (j: i64) = j * (j + 1) // 2 + i
@@ -63,12 +74,8 @@ module gram (P: precision) = {
     -- The parts' own matrices take at most a third of the data's room.
     let parts = i64.min panels (parts_for (long a) (3 * size))
     let part p =
-      let (sums, _) =
-        loop (sums, packed) = (zeros (size * size), buffer (size * depth) (P.i64 0))
-        for q in panels * p // parts..<panels * (p + 1) // parts do
-          let packed = pack a q packed
-          in (add_panel (short a) size (0, 0) packed 0 (piece (long a) depth q) sums, packed)
-      in sums
+      loop sums = zeros (size * size) for q in panels * p // parts..<panels * (p + 1) // parts do
+        add_panels (short a) size (0, 0) (pack a size q 0) (piece (long a) depth q) sums
     in add_rows (in_parallel parts part)
 
   -- | Many blocks, each summed by one thread from slabs that all threads pack and share.
@@ -76,16 +83,14 @@ module gram (P: precision) = {
   def by_blocks [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (size: i64) : []P.t =
     let m = short a
     let panels = ceil_div (long a) depth
-    let blocks = block_number 0 (ceil_div m size)
-    let panel_size = round_up m width * depth
-    in flatten (loop sums = in_parallel blocks (\_ -> zeros (size * size))
+    let across = ceil_div m size
+    let blocks = block_number 0 across
+    in flat (loop sums = in_parallel blocks (\_ -> zeros (size * size))
                 for slab < ceil_div panels slab_panels do
          let (first, count) = (slab * slab_panels, piece panels slab_panels slab)
-         let packed = flatten (in_parallel count (\q -> pack a (first + q) (buffer panel_size (P.i64 0))))
-         in in_parallel blocks (\b ->
-              loop block = copy sums[b] for q < count do
-                add_panel m size (block_position b) packed (q * panel_size)
-                          (piece (long a) depth (first + q)) block))
+         let packed = flat (in_parallel (count * across) (\p -> pack a size (first + p // across) (p %% across)))
+         let rows = piece (long a) (slab_panels * depth) slab
+         in in_parallel blocks (\b -> add_panels m size (block_position b) packed rows (copy sums[b])))
 
   -- | The whole symmetric matrix, as strips of `round_up m width` rows.
   local

@@ -41,15 +41,17 @@ module lanczos (P: precision) = {
     in f64.log (fold f64.max 1e-9 k (\i -> residual i / allowed k values i))
 
   -- | Add a strip to the basis, given the operator's `image` of it, and find the next strip.
-  #[noinline]
-  def grow [m] [b] [n] (basis: *[b]P.t) (lower: [n][width + 1]f64)
+  #[inline]
+  def grow [m] [b] [n] (basis: [b]P.t) (lower: [n][width + 1]f64)
                        (strip: [m * width]P.t) (image: [m * width]P.t)
            : (*[]P.t, [][width + 1]f64, [m * width]P.t) =
     let live = i64.min width (m - n)
     let count = n + live
-    let basis = if count * m <= b then basis
-                else buffer (i64.min m (2 * count) * m) (P.i64 0) with [:b] = basis
-    let basis = append basis n live strip
+    -- The compiler would copy a basis that was updated in place, spare room included, to pass it
+    -- on. The room doubles so that freed arrays fit again.
+    let room = if count * m <= b then b else i64.min m (2 * count) * m
+    let basis = buffer room (P.i64 0) with [:n * m] = basis[:n * m]
+                  with [n * m:count * m] = sized (count * m - n * m) (flatten (columns_of live strip))
     let next = if count == m then strip
                else extend basis count (2 * width) (i64.min width (m - count)) image
     let (within, across) = (cross m strip image, cross m next image)
@@ -73,15 +75,19 @@ module lanczos (P: precision) = {
          let weights = strip_of n k (\i j -> P.f64 vectors[j, i]) s
          in out with [s] = multiply basis (strided 0 1 m) m n weights)
 
+  -- | A look at the Ritz pairs takes as long as this many multiply-adds for each entry of its matrix.
+  local def look_cost = 1000f64
+
   -- | The `k` largest eigenvalues of `apply`, whose trace is `trace`, and their vectors in strips.
   -- `start` is any strip. The result means nothing unless `converged`, which is false only if the
-  -- iteration gave up because it expected to take more than `patience` further steps.
+  -- iteration gave up because it expected to take more than `patience` further steps. `apply` takes
+  -- as long as `step_cost` multiply-adds.
   def leading [m] (apply: [m * width]P.t -> [m * width]P.t) (trace: f64) (k: i64) (patience: i64)
-                  (start: [m * width]P.t) : {converged: bool, values: [k]f64, vectors: []P.t} =
+                  (step_cost: i64) (start: [m * width]P.t) : {converged: bool, values: [k]f64, vectors: []P.t} =
     let no_band: [][width + 1]f64 = []
     let first = extend [] 0 0 (i64.min width m) start
     -- A look at the Ritz pairs can cost more than many steps, so looks follow the rate of progress.
-    let first_look = ceil_div (3 * k) width + 2
+    let first_look = ceil_div (4 * k) width + 1
     let (basis, _, _, _, _, values, vectors, converged, _) =
       loop (basis, lower, strip, (done, before), planned, _, _, converged, hopeful) =
              (zeros 0, no_band, first, (0, -(f64.log P.tolerance)), first_look,
@@ -94,7 +100,8 @@ module lanczos (P: precision) = {
         let rate = (before - short) / f64.i64 (steps - done)
         let needed = if short > 0 && rate > 0 then short / rate else f64.i64 steps
         -- Convergence speeds up as it goes, so the estimate is too high.
-        let planned = i64.max 1 (i64.f64 (f64.min (0.7 * needed) (f64.i64 steps / 3)))
+        let look = look_cost * f64.i64 (steps * width) ** 2 / f64.i64 step_cost
+        let planned = i64.max 1 (i64.f64 (f64.min (0.7 * needed + look / 2) (f64.i64 steps / 2)))
         let hopeful = steps + planned <= 2 * patience && (done == 0 || needed / 2 <= f64.i64 patience)
         in (basis, lower, strip, (steps, short), planned, values, vectors, converged, hopeful)
     in {converged, values, vectors = if converged then combine m basis vectors else []}
@@ -107,7 +114,7 @@ module lanczos (P: precision) = {
   def leading_of (a: []P.t) (layout) (m: i64) (trace: f64) (k: i64) : ([k]f64, []P.t) =
     let apply strip = multiply a layout m m strip
     -- Starting within the range keeps the vectors exactly clear of the null space.
-    let {converged, values, vectors} = leading apply trace k (1 << 40) (apply (random_strip m))
+    let {converged, values, vectors} = leading apply trace k (1 << 40) (m * m * width) (apply (random_strip m))
     in assert converged (values, vectors)
 
   -- | The `k` largest eigenvalues of a positive semi-definite matrix, and their vectors as rows.

@@ -21,7 +21,7 @@ module matrix (P: precision) = {
 
   -- | Write a block of `(x - centre) * weight` to the start of `out`, row by row. The caller sees
   -- to it that the block lies within `x` and fits in `out`.
-  #[noinline]
+  #[inline]
   def decode [v] [l] [h] [o] (x: matrix P.t [v] [l] [h]) (centre: []P.t) (weight: []P.t)
                              (rows: range) (columns: range) (out: *[o]P.t) : *[o]P.t =
     #[unsafe]

@@ -15,15 +15,18 @@ module moments (P: precision) = {
   local module M = matrix P
   local module S = sums f64
 
-  -- | Features summed together: their three sums and a decoded row fit in the first-level cache.
-  local def stretch = 512i64
+  -- | Features summed together: their three sums and the decoded rows fit in the first-level cache.
+  local def stretch = 256i64
+
+  -- | Rows added up in registers before the sums are stored.
+  local def sweep = 4i64
 
   -- | Fewer values than this are not worth a part of their own.
   local def least_values = 32768i64
 
   -- | For each feature, the sums of `(x - origin) * weight`, of its magnitude and of its square.
-  #[noinline]
   local
+  #[noinline]
   def power_sums [v] [l] [h] [d] (x: matrix P.t [v] [l] [h]) (origin: [d]P.t) (weight: [d]P.t)
                  : [d](f64, f64, f64) =
     let stretches = ceil_div d stretch
@@ -35,16 +38,19 @@ module moments (P: precision) = {
       -- `piece` keeps the block within x, and its width within a stretch.
       let (sums, _) =
         #[unsafe]
-        loop (sums, row) = (replicate (3 * stretch) 0f64, buffer stretch (P.i64 0))
-        for i < piece x.samples size band do
-          let row = M.decode x origin weight {first = band * size + i, count = 1} columns row
+        loop (sums, block) = (replicate (3 * stretch) 0f64, buffer (sweep * stretch) (P.i64 0))
+        for q < ceil_div (piece x.samples size band) sweep do
+          let rows = {first = band * size + q * sweep, count = piece (piece x.samples size band) sweep q}
+          let block = M.decode x origin weight rows columns block
+          let block = loop block for i in rows.count * columns.count..<sweep * columns.count do
+                        block with [i] = P.i64 0
           let sums =
             loop sums for j < columns.count do
-              let y = P.to_f64 row[j]
-              let sums[j] = sums[j] + y
-              let sums[stretch + j] = sums[stretch + j] + f64.abs y
-              in sums with [2 * stretch + j] = sums[2 * stretch + j] + y * y
-          in (sums, row)
+              let add f = fold (+) 0 sweep (\i -> f (P.to_f64 block[i * columns.count + j]))
+              let sums[j] = sums[j] + add id
+              let sums[stretch + j] = sums[stretch + j] + add f64.abs
+              in sums with [2 * stretch + j] = sums[2 * stretch + j] + add (\y -> y * y)
+          in (sums, block)
       in sums
     let total = S.add_rows (unflatten (flatten (in_parallel (bands * stretches) part)
                                        |> sized (bands * (stretches * (3 * stretch)))))
@@ -68,7 +74,7 @@ module moments (P: precision) = {
     let n = f64.i64 x.samples
     let moment origin weight (sum, _, squares) =
       let spread = squares - sum * sum / n
-      let variance = if spread < 0 then 0 else spread / (n - 1)
+      let variance = if spread < 0 then 0 else spread / f64.max 1 (n - 1)
       in (P.to_f64 origin + sum / n / P.to_f64 weight, f64.sqrt variance / P.to_f64 weight)
     in unzip (map3 moment origin weight sums)
 }

@@ -82,18 +82,15 @@ module orthonormal (P: precision) = {
            )
     in assert orthonormal strip
 
-  -- | Write the first `live` columns of `strip` as rows of the basis, from row `count`.
-  def append [b] [m] (basis: *[b]P.t) (count: i64) (live: i64) (strip: [m * width]P.t) : *[b]P.t =
-    let basis = assert ((count + live) * m <= b) basis
-    in #[unsafe]
-       loop basis for i < m do
-         loop basis for c < live do basis with [(count + c) * m + i] = strip[i * width + c]
+  -- | The first `live` columns of `strip`, as rows.
+  def columns_of [m] (live: i64) (strip: [m * width]P.t) : [live][m]P.t =
+    in_parallel live (\c -> tabulate m (\i -> strip[i * width + c]))
 
   -- | The columns of `a`, made orthonormal from first to last, as rows. `k` is at most `m`.
   #[noinline]
   def orthonormal_rows [m] [k] (a: [m][k]P.t) : [k][m]P.t =
     unflatten (loop basis = buffer (k * m) (P.i64 0) for s < ceil_div k width do
                  let (count, live) = (s * width, piece k width s)
-                 let strip = extend basis count count live (strip_of m k (\i j -> a[i, j]) s)
-                 in append basis count live (copy strip))
+                 let rows = columns_of live (extend basis count count live (strip_of m k (\i j -> a[i, j]) s))
+                 in basis with [count * m:count * m + live * m] = copy (flatten rows))
 }

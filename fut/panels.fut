@@ -21,6 +21,7 @@ module panels (P: precision) = {
   open matrix P
 
   -- | Decode a block of A into `out`, and say how it lies there.
+  #[inline]
   def block [v] [l] [h] [d] [o] (a: centred P.t [v] [l] [h] [d]) (rows: range) (columns: range)
                                 (out: *[o]P.t) =
     let (samples, features) = if a.wide then (columns, rows) else (rows, columns)
@@ -64,10 +65,7 @@ module panels (P: precision) = {
       let count = piece n depth q
       let (panel, row, column) =
         block a {first = q * depth, count} {first = 0, count = m} (buffer (depth * m) (P.i64 0))
-      let strips = ceil_div k width
-      let sums =
-        loop sums = zeros (strips * depth * width) for s < strips do
-          P.accumulate sums (s * depth * width) panel (strided 0 row column) count m b (s * m * width)
+      let sums = P.strip_product (ceil_div k width) depth panel (strided 0 row column) count m b 0
       -- j is under k, so within the strips.
       in #[unsafe] tabulate_2d depth k (in_strips sums depth)
     in take n (flatten (in_parallel (ceil_div n depth) part))

@@ -26,6 +26,9 @@ def in_order 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential] tabulate n f
 -- | `map`, likewise.
 def each 'a 'b [n] (f: a -> b) (xs: [n]a) : *[n]b = #[sequential] map f xs
 
+-- | `flatten`, for an array that will be indexed: the compiler would divide each index by `m`.
+def flat 'a [n] [m] (rows: [n][m]a) : [n * m]a = opaque (flatten rows)
+
 -- | Combine `f 0` to `f (n - 1)` from the left.
 def fold 'a (op: a -> a -> a) (start: a) (n: i64) (f: i64 -> a) : a =
   loop total = start for i < n do op total (f i)

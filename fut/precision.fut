@@ -11,6 +11,7 @@ module type precision = {
 
   -- | See `tile`. It is instantiated here, once, because every copy adds seconds to the build.
   val accumulate [n] [p] [q] : *[n]t -> i64 -> [p]t -> layout -> i64 -> i64 -> [q]t -> i64 -> *[n]t
+  val strip_product [p] [q] : i64 -> i64 -> [p]t -> layout -> i64 -> i64 -> [q]t -> i64 -> *[]t
 
   -- | The error that the eigensolver may leave in a unit vector.
   val tolerance : f64

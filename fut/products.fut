@@ -43,10 +43,9 @@ module products (P: precision) = {
     let thickness = ceil_div depth layers
     let part p =
       let (layer, band) = (p // bands, p %% bands)
-      in P.accumulate (zeros (size * width)) 0
-                    a (from (band * size) (layer * thickness) layout)
-                    (piece rows size band) (piece depth thickness layer)
-                    b (layer * thickness * width)
+      in P.strip_product 1 size a (from (band * size) (layer * thickness) layout)
+                   (piece rows size band) (piece depth thickness layer) b (layer * thickness * width)
+         |> sized (size * width)
     let partial = flatten (in_parallel (layers * bands) part)
     let whole = if layers == 1 then partial
                 else add_rows (unflatten (sized (layers * (bands * size * width)) partial))
@@ -63,15 +62,9 @@ module products (P: precision) = {
     let strips = ceil_div k width
     let right = flatten (in_parallel strips (strip_of m k (\i j -> b[i, j])))
     let band p =
-      let rows = piece n row_unit p
-      let (out, _) =
-        loop (out, sums) = (buffer (row_unit * k) (P.i64 0), zeros (row_unit * width)) for s < strips do
-          let sums = P.accumulate sums 0 (flatten a) (strided (p * row_unit * m) m 1) rows m
-                                right (s * m * width)
-          in loop (out, sums) for i < rows do
-               loop (out, sums) for l < piece k width s do
-                 let out[i * k + s * width + l] = copy sums[i * width + l]
-                 in (out, sums with [i * width + l] = P.i64 0)
-      in out
-    in unflatten (take (n * k) (flatten (in_parallel (ceil_div n row_unit) band)))
+      let sums = P.strip_product strips row_unit (flatten a) (strided (p * row_unit * m) m 1)
+                           (piece n row_unit p) m right 0
+      -- j is under k, so within the strips.
+      in #[unsafe] tabulate_2d row_unit k (in_strips sums row_unit)
+    in take n (flatten (in_parallel (ceil_div n row_unit) band))
 }

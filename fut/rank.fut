@@ -3,6 +3,7 @@
 import "codes"
 import "parts"
 import "sort"
+import "tally"
 
 -- | `value` linearly interpolated at point `i` of `points` spread evenly over its `n` entries.
 def resample (value: i64 -> f64) (n: i64) (points: i64) (i: f64) : f64 =
@@ -31,6 +32,8 @@ local
 def position_codes [d] (m: i64) (sorted: [d]f64) (codes: *[d]u32) : *[d]u32 =
   -- m is at most d.
   #[unsafe]
+  if m == d && fold (+) 0 (d - 1) (\i -> i64.bool (sorted[i] == sorted[i + 1])) == 0
+  then loop codes for i < d do codes with [i] = u32.i64 i else
   let (codes, _) =
     loop (codes, first) = (codes with [0] = 0, 0) for i in 1..<i64.max 1 m do
       let first = i64.max first (i & -(i64.bool (sorted[i] > sorted[i - 1])))
@@ -42,6 +45,27 @@ def position_codes [d] (m: i64) (sorted: [d]f64) (codes: *[d]u32) : *[d]u32 =
       let last = i64.min last (if first == first_of_next then last else i)
       in (codes with [i] = u32.i64 (code_of_sum d (first + last)), last, first)
   in loop codes for i in m..<d do codes with [i] = u32.i64 (missing_code d)
+
+-- | From a sample's tally, its sorted values and the code of each distinct one.
+local
+def runs_of [d] [u] (log2: bool) (distinct: [u]f64) (counts: [u]u32) (sorted: *[d]f64)
+            : (*[d]f64, [u]u32) =
+  -- The counts add up to d.
+  #[unsafe]
+  let order = ascending distinct
+  let values = in_order u (\r -> if log2 then log2_plus_one distinct[order[r]] else distinct[order[r]])
+  let (sorted, codes, _, _) =
+    loop (sorted, codes, r, first) = (sorted, buffer u 0u32, 0, 0) while r < u do
+      -- Distinct values can have the same logarithm.
+      let next = loop next = r + 1 while next < u && values[next] == values[r] do next + 1
+      let end = fold (+) first (next - r) (\i -> i64.u32 counts[order[r + i]])
+      let code = u32.i64 (code_of_sum d (first + end - 1))
+      in ( loop sorted for i in first..<end do sorted with [i] = values[r]
+         , loop codes for i in r..<next do codes with [order[i]] = code
+         , next
+         , end
+         )
+  in (sorted, codes)
 
 module rank (R: float) = {
   local module S = sums f64
@@ -59,6 +83,8 @@ module rank (R: float) = {
     let high_width = if needs_high d then d else 0
     -- A power of two: it keeps the sums from overflowing, and costs no digit.
     let share = f64.ldexp 1 (i64.clz n - 64)
+    -- Indexed by row and column, x is apt to be copied into a layout that the compiler prefers.
+    let values = flat x
     let part p =
       -- Samples are under n by `piece`, and `order` is a permutation of 0 to d - 1.
       #[unsafe]
@@ -67,22 +93,31 @@ module rank (R: float) = {
                (buffer (size * d) 0u16, buffer (size * high_width) 0u16, buffer size 0i64,
                 replicate d 0f64, buffer d 0f64, buffer d 0u32, buffer d 0u32)
         for row < piece n size p do
-          let value j = R.to_f64 x[p * size + row, j]
-          let (sorted, order, spare) = sort_into value sorted order spare
-          let m = loop m = d while m > 0 && sorted[m - 1] == f64.inf do m - 1
-          let only_nan = fold (&&) true (d - m) (\i -> f64.isnan (value (i64.u32 order[m + i])))
-          let sorted = if log2 then logarithms m sorted else sorted
-          let usable = only_nan && m >= i64.min 2 d && sorted[0] > -f64.inf
+          let value j = R.to_f64 values[(p * size + row) * d + j]
+          let (numbers, {distinct, counts}) = tally value order
+          let store (low: *[]u16) (high: *[]u16) (feature: i64 -> i64) (code: i64 -> u32) =
+            ( loop low for i < d do low with [row * d + feature i] = u16.u32 (code i)
+            , loop high for i < high_width do high with [row * d + feature i] = u16.u32 (code i >> 16)
+            )
+          let (low, high, sorted, m, order, spare) =
+            if null distinct
+            then let (sorted, order, spare) = sort_into value sorted numbers spare
+                 let m = loop m = d while m > 0 && sorted[m - 1] == f64.inf do m - 1
+                 let only_nan = fold (&&) true (d - m) (\i -> f64.isnan (value (i64.u32 order[m + i])))
+                 let sorted = if log2 then logarithms m sorted else sorted
+                 let codes = position_codes m sorted spare
+                 let (low, high) = store low high (\i -> i64.u32 order[i]) (\i -> codes[i])
+                 in (low, high, sorted, if only_nan then m else 0, order, codes)
+            else let (sorted, codes) = runs_of log2 distinct counts sorted
+                 let (low, high) = store low high id (\j -> codes[i64.u32 numbers[j]])
+                 in (low, high, sorted, d, numbers, spare)
+          let usable = m >= i64.min 2 d && sorted[0] > -f64.inf
           let sums =
             if m == d
             then loop sums for i < d do sums with [i] = sums[i] + share * sorted[i]
             else loop sums for i < if usable then d else 0 do
                    sums with [i] = sums[i] + share * resample (\j -> sorted[j]) m d (f64.i64 i)
-          let codes = position_codes m sorted spare
-          let place i = row * d + i64.u32 order[i]
-          let low = loop low for i < d do low with [place i] = u16.u32 codes[i]
-          let high = loop high for i < high_width do high with [place i] = u16.u32 (codes[i] >> 16)
-          in (low, high, observed with [row] = if usable then m else 0, sums, sorted, order, codes)
+          in (low, high, observed with [row] = if usable then m else 0, sums, sorted, order, spare)
       in (low, high, observed, sums)
     let (low, high, observed, sums) = unzip4 (in_parallel (ceil_div n size) part)
     let total = S.add_rows sums

@@ -50,8 +50,8 @@ def ordered_bits (x: f64) : u64 =
   in u64.i64 (((bits & i64.highest) ^ sign) - sign) ^ (1 << 63)
 
 -- | Sort every run on the stack, and the runs that this leaves, on the values' bits.
-#[noinline]
 local
+#[noinline]
 def sort_runs [d] [r] (values: *[d]f64) (order: *[d]u32) (runs: *runs [r])
               : (*[d]f64, *[d]u32, *runs [r]) =
   -- Runs lie within the arrays, and `radix_order` gives a permutation of a run's positions.

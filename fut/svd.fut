@@ -29,7 +29,7 @@ module svd (P: precision) = {
       if budget < fewest_passes k
       then {converged = false, values = replicate k 0, vectors = []}
       else let start = G.gram_times a (long a // 8) (L.random_strip m)
-           in L.leading (G.gram_times a (long a)) squares k budget start
+           in L.leading (G.gram_times a (long a)) squares k budget (4 * long a * m * G.width) start
     in if attempt.converged then (attempt.values, attempt.vectors)
        else let (matrix, layout) = G.gram a
             in L.leading_of matrix layout m squares k

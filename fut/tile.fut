@@ -18,7 +18,7 @@ local def height = 6i64
 module tile (R: real) (V: lanes with scalar = R.t) = {
   -- | Add `a * b` to the strip at `c_start`, where `a` is `rows` by `depth` and `b` is the strip at
   -- `b_start`. The caller sees to it that all three lie within their arrays.
-  #[noinline]
+  #[inline]
   def accumulate [n] [p] [q] (c: *[n]R.t) (c_start: i64)
                              (a: [p]R.t) (layout: layout) (rows: i64) (depth: i64)
                              (b: [q]R.t) (b_start: i64) : *[n]R.t =
@@ -42,4 +42,15 @@ module tile (R: real) (V: lanes with scalar = R.t) = {
       -- Last row first: in the other order clang 22 spills sums from their registers.
       let c = V.store (V.store (V.store c (place 5) t5) (place 4) t4) (place 3) t3
       in V.store (V.store (V.store c (place 2) t2) (place 1) t1) (place 0) t0
+
+  -- | `a * b` as `strips` strips of `room` rows, for as many strips of `b`, from `b_start`.
+  --
+  -- Every use of `accumulate` adds seconds to the build, so this is the one to call. But the
+  -- compiler copies an array that a loop updates whenever it is passed to a function that is not
+  -- inlined, so sums that a loop carries need `accumulate` itself.
+  #[noinline]
+  def strip_product [p] [q] (strips: i64) (room: i64) (a: [p]R.t) (layout: layout) (rows: i64) (depth: i64)
+                      (b: [q]R.t) (b_start: i64) : *[strips * room * V.width]R.t =
+    loop c = replicate (strips * room * V.width) (R.i64 0) for s < strips do
+      accumulate c (s * room * V.width) a layout rows depth b (b_start + s * depth * V.width)
 }

@@ -5,6 +5,8 @@ float64 or float32, with at least one row and one column. It is neither copied n
 results have its type. The same input gives the same bits on any number of threads.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -143,13 +145,20 @@ def _like(x: Floats, values: Floats | None) -> Floats:
 
 def _call(job: str, threads: int | None, x: Floats, *arguments: object) -> Any:
     entry = shipped_program("pca", threads)[f"{job}_f{8 * x.itemsize}"]
-    try:
+    with refusals(x.dtype.name):
         return entry(x, *arguments)
+
+
+@contextmanager
+def refusals(type_name: str = "float64") -> Iterator[None]:
+    """Turn the assertions of `fut/` that blame the data into the errors that say so."""
+    try:
+        yield
     except FutharkError as error:
         # Futhark's message quotes the assertion that failed.
         if "usable_values" in str(error):
             raise BadValueError("The matrix holds a value that cannot be used.") from None
         if "within_range" in str(error):
-            message = f"The values are too far apart, or too close together, for {x.dtype}."
+            message = f"The values are too far apart, or too close together, for {type_name}."
             raise ValueError(f"{message} Rescale them.") from None
         raise

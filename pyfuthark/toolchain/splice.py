@@ -21,6 +21,8 @@ _AT_END = ["guard_calls.h", "guard_sharing.h", "guard_threads.h", "probe_exports
 _REPLACEMENTS = {
     # Chunks allocate from many threads at once.
     "int64_t cur_mem_usage_default;": "_Atomic int64_t cur_mem_usage_default;",
+    # From this size malloc gives blocks back to the system, and their pages fault in again.
+    "return size < 1024*1024;": "return size < 128*1024;",
     # After a failure or Ctrl-C, the chunks that have not started are skipped.
     "int err = subtask->fn(": "int err = worker->scheduler->error ? 0 : subtask->fn(",
 }
@@ -33,6 +35,7 @@ _ARRAY_OF_OTHER_LAYOUT = re.compile(
 _LOCAL_ARRAY = re.compile(
     r"lexical_realloc\(ctx, &(?P<grown>\w+), &(?P<size>\w+),|\bfree\((?P<freed>\w+)\);"
 )
+_RESULT_AS_LOCAL_ARRAY = re.compile(r"^ +(\w+) = (\w+_struct_\d+)\.mem;", re.M)
 _ESCAPE = re.compile(r"\\(?:(?P<code_point>1[3-9]\d|[2-9]\d\d|[1-9]\d{3,})(?!\d)(?:\\&)?|.)")
 
 
@@ -46,8 +49,21 @@ def splice(source: str, futhark_version: str) -> str:
     if any("_opaque_" not in array for array in _ARRAY_OF_OTHER_LAYOUT.findall(source)):
         raise _unknown(futhark_version, "its arrays do not start with their memory block")
     runtime, boundary, program = source.partition("// End of context.h")
+    program = "\n}\n".join(map(_count_results, program.split("\n}\n")))
     program = _repair_escapes(_release_local_arrays(program))
     return f"{runtime}{boundary}{program}\n{_include(_AT_END)}"
+
+
+def _count_results(function: str) -> str:
+    """See `pf_guard_hold`."""
+    for name, result in _RESULT_AS_LOCAL_ARRAY.findall(function):
+        held, declaration = f"{name}_held", f"unsigned char *{name} = NULL;"
+        function = (
+            function.replace(declaration, f"{declaration} struct memblock {held} = {{0}};")
+            .replace(f"= {result}.mem;", f"= pf_guard_hold(ctx, &{held}, {result});")
+            .replace(f"free({name});", f"memblock_unref(ctx, &{held}, NULL);")
+        )
+    return function
 
 
 def _release_local_arrays(program: str) -> str:

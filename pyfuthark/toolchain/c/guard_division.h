@@ -6,13 +6,17 @@
 
 static void pf_fail_division_by_zero(void) __attribute__((cold)); // in guard_calls.h
 
+// One test covers both cases, so that the C compiler can lift it out of a loop.
 #define PF_DIVISION(name, type, by_minus_one)                                            \
   static inline type pf_##name(type x, type y) {                                         \
+    if (__builtin_expect((uint64_t)(int64_t)y + 1 > 1, 1)) {                             \
+      return name(x, y);                                                                 \
+    }                                                                                    \
     if (y == 0) {                                                                        \
       pf_fail_division_by_zero();                                                        \
       return 0;                                                                          \
     }                                                                                    \
-    return y == (type)-1 ? (type)(by_minus_one) : name(x, y);                            \
+    return (type)(by_minus_one);                                                         \
   }
 
 // A division hoisted above its check for zero takes a `_safe` form, which must not fail.

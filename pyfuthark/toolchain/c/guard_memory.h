@@ -112,6 +112,16 @@ static int pf_guard_grow(struct futhark_context *ctx, unsigned char **memory, in
   return error;
 }
 
+// In a parallel loop, the compiler takes the result of a function that was not inlined for such an
+// array too. It then leaks every iteration's but the last, and frees that one even if it is an
+// argument. The splice keeps the result's reference count instead.
+static inline unsigned char *pf_guard_hold(struct futhark_context *ctx, struct memblock *held,
+                                           struct memblock result) {
+  memblock_unref(ctx, held, NULL);
+  *held = result;
+  return result.mem;
+}
+
 #define memblock_alloc pf_guard_alloc
 #define lexical_realloc pf_guard_grow
 
