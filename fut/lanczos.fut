@@ -14,7 +14,6 @@ module lanczos (P: precision) = {
 
   -- | The residual allowed for Ritz pair `i`. A residual is orthogonal to the basis, so it tilts the
   -- vector by its size over the gap to the eigenvalues that the basis has not yet caught.
-  local
   def allowed [n] (k: i64) (values: [n]f64) (i: i64) : f64 =
     let gap = values[i] - values[i64.min (k + width) n - 1]
     in f64.max (P.tolerance * gap) (f64.max (2 * epsilon * values[0]) 1e-290)
@@ -106,8 +105,10 @@ module lanczos (P: precision) = {
         in (basis, lower, strip, (steps, short), planned, values, vectors, converged, hopeful)
     in {converged, values, vectors = if converged then combine m basis vectors else []}
 
+  def start_value (i: i64) : P.t = P.f64 (noise (-1) i)
+
   -- | A strip of pseudo-random vectors.
-  def random_strip (m: i64) : [m * width]P.t = in_order (m * width) (\i -> P.f64 (noise (-1) i))
+  def random_strip (m: i64) : [m * width]P.t = in_order (m * width) start_value
 
   -- | `leading`, to the end, for a matrix of `m` by `m` that is stored.
   #[noinline]
@@ -116,10 +117,4 @@ module lanczos (P: precision) = {
     -- Starting within the range keeps the vectors exactly clear of the null space.
     let {converged, values, vectors} = leading apply trace k (1 << 40) (m * m * width) (apply (random_strip m))
     in assert converged (values, vectors)
-
-  -- | The `k` largest eigenvalues of a positive semi-definite matrix, and their vectors as rows.
-  def eigenpairs [m] (k: i64) (a: [m][m]P.t) : ([k]f64, [k][m]P.t) =
-    let trace = fold (+) 0 m (\i -> P.to_f64 a[i, i])
-    let (values, strips) = leading_of (flatten a) (strided 0 m 1) m trace k
-    in (values, in_parallel k (\j -> tabulate m (\i -> in_strips strips m i j)))
 }

@@ -23,7 +23,6 @@ module method (P: precision) = {
   local def rounded (xs: []f64) = each P.f64 xs
 
   -- | `x` without normalisation: only checked, and its logarithm taken if asked.
-  local
   def unnormalised [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) : matrix P.t [] [] [] =
     let least = if log2 then P.i64 (-1) else P.neg P.inf
     let bad y = if P.isnan y then !allow_missing else P.(y <= least || y == inf)
@@ -32,15 +31,20 @@ module method (P: precision) = {
     let x = assert usable_values x
     in plain (if log2 then in_parallel n (\i -> map (\y -> P.f64 (log2_plus_one (P.to_f64 y))) x[i]) else x)
 
+  -- | `rank`, refusing samples that cannot be normalised.
+  def ranked [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) =
+    let {codes, observed, target} = Rank.rank log2 x
+    let usable_values = fold (&&) true n (\i -> observed[i] >= if allow_missing then 1 else d)
+    in {codes, observed = assert usable_values observed, target}
+
   -- | `x` after the logarithm and normalisation, and the target: `given`, unless that is empty.
   #[noinline]
   def prepare [n] [d] (log2: bool) (quantile: bool) (mean_ties: bool) (allow_missing: bool)
                       (given: []P.t) (x: [n][d]P.t) : (matrix P.t [] [] [], []P.t) =
     if !quantile then (unnormalised log2 allow_missing x, []) else
-    let {codes, observed, target} = Rank.rank log2 x
-    let usable_values = fold (&&) true n (\i -> observed[i] >= if allow_missing then 1 else d)
+    let {codes, observed, target} = ranked log2 allow_missing x
     -- The target is rounded first, so that new samples are later mapped to the very same values.
-    let target = assert usable_values (if null given then rounded target else given)
+    let target = if null given then rounded target else given
     in (Quantile.normalised mean_ties (each P.to_f64 target) d codes observed, target)
 
   -- | The values of a matrix of `n` by `d`, written out.
@@ -64,21 +68,23 @@ module method (P: precision) = {
   def design_of [n] [k] (scores: [n][k]P.t) : [n][1 + k]P.t =
     in_parallel n (\i -> tabulate (1 + k) (\j -> if j == 0 then P.i64 1 else scores[i, j - 1]))
 
-  -- | Centre, scale if asked, and decompose a matrix with the given moments.
-  local
-  def decompose [v] [l] [h] [d] (n: i64) (k: i64) (scale: bool) (x: matrix P.t [v] [l] [h])
-                                (mean: [d]f64) (deviation: [d]f64) =
+  -- | What `model_of` needs to know of the used features.
+  type features [u] = {centre: [u]P.t, divisor: [u]P.t, weight: [u]P.t, unit: f64, variance: f64, scale: bool}
+
+  -- | How to centre and weigh features with the given moments, and their total `variance` then.
+  def weighing [u] (scale: bool) (mean: [u]f64) (deviation: [u]f64) : features [u] =
     -- Products of values near 1 can neither overflow nor vanish, and a power of two changes no digit.
     let unit = if scale then 1
-               else unit_for (1 / P.least_square) (fold f64.max 0 d (\j -> deviation[j]))
-    let (centre, divisor) = (rounded mean, rounded deviation)
+               else unit_for (1 / P.least_square) (fold f64.max 0 u (\j -> deviation[j]))
+    let divisor = rounded deviation
     let weight = each (\s -> if scale then P.(i64 1 / s) else P.f64 unit) divisor
-    let variance = fold (+) 0 d (\j -> (deviation[j] * P.to_f64 weight[j]) ** 2)
-    let within_range = variance < f64.inf && fold (&&) true d (\j -> P.(divisor[j] < inf))
-    let a = assert within_range {x, centre, weight, wide = n <= d}
-    let (scores, components, singular) =
-      if k == 0 then (replicate n (A.zeros k), replicate k (A.zeros d), replicate k 0)
-      else Svd.svd a n (variance * f64.i64 (n - 1)) k
+    let variance = fold (+) 0 u (\j -> (deviation[j] * P.to_f64 weight[j]) ** 2)
+    let within_range = variance < f64.inf && fold (&&) true u (\j -> P.(divisor[j] < inf))
+    in assert within_range {centre = rounded mean, divisor, weight, unit, variance, scale}
+
+  -- | The signed model, in the data's own units, from the decomposition of the weighted data.
+  def model_of [n] [k] [u] ({centre, divisor, weight = _, unit, variance, scale}: features [u])
+                           (scores: [n][k]P.t) (components: [k][u]P.t) (singular: [k]f64) =
     let signs = in_parallel k (\j -> sign components[j])
     let components = in_parallel k (\j -> map (P.* signs[j]) components[j])
     let scores = in_parallel n (\i -> map2 (\s y -> P.(s * y / f64 unit)) signs scores[i])
@@ -98,16 +104,19 @@ module method (P: precision) = {
   def fit [v] [l] [h] (n: i64) (d: i64) (k: i64) (top: i64) (scale: bool) (x: matrix P.t [v] [l] [h]) =
     let (mean, deviation) = Moments.moments x d
     let {used, incomplete, constant} = choose top scale deviation
+    let features = weighing scale (each (\j -> mean[j]) used) (each (\j -> deviation[j]) used)
     let k = i64.min k (i64.min (n - 1) (length used))
-    let model = decompose n k scale (A.select used x) (each (\j -> mean[j]) used) (each (\j -> deviation[j]) used)
-    in (model, used, incomplete, constant)
+    let a = {x = A.select used x, centre = features.centre, weight = features.weight, wide = n <= length used}
+    let (scores, components, singular) =
+      if k == 0 then (replicate n (A.zeros k), replicate k features.centre, replicate k 0)
+      else Svd.svd a n (features.variance * f64.i64 (n - 1)) k
+    in (model_of features scores components singular, used, incomplete, constant)
 
   -- | The scores of `n` prepared samples.
   def project [v] [l] [h] [k] [u] (n: i64) (used: [u]i64) (mean: [u]P.t) (divisor: [u]P.t)
                                   (components: [k][u]P.t) (x: matrix P.t [v] [l] [h]) : [n][k]P.t =
     let a = {x = A.select used x, centre = mean, weight = each (P.i64 1 P./) divisor, wide = false}
-    let strips = in_parallel (ceil_div k A.width) (A.strip_of u k (\i j -> components[j, i]))
-    let scores = A.times a n k (flatten strips)
+    let scores = A.times a n k (A.strips_of u k (\i j -> components[j, i]))
     let usable_values = k == 0 || fold (&&) true n (\i -> !(P.isnan scores[i, 0]))
     in assert usable_values scores
 

@@ -11,6 +11,12 @@ import "precision"
 def unit_for (limit: f64) (x: f64) : f64 =
   if x > 0 then f64.ldexp 1 (i32.f64 (f64.floor (-(f64.log2 (f64.max x (1 / limit)))))) else 1
 
+-- | The mean and deviation of one feature in two groups of samples, from those of each group.
+def pooled (m: f64, mean_a: f64, deviation_a: f64) (n: f64, mean_b: f64, deviation_b: f64) : (f64, f64) =
+  let (shift, degrees) = (mean_b - mean_a, m + n - 1)
+  let within = f64.hypot (deviation_a * f64.sqrt ((m - 1) / degrees)) (deviation_b * f64.sqrt ((n - 1) / degrees))
+  in (mean_a + shift * (n / (m + n)), f64.hypot within (shift * f64.sqrt (m * n / (m + n) / degrees)))
+
 module moments (P: precision) = {
   local module M = matrix P
   local module S = sums f64

@@ -56,11 +56,15 @@ module products (P: precision) = {
     flatten (in_parallel rows (\i ->
       tabulate width (\l -> if s * width + l < columns then element i (s * width + l) else P.i64 0)))
 
+  -- | All the strips of that matrix.
+  def strips_of (rows: i64) (columns: i64) (element: i64 -> i64 -> P.t) : []P.t =
+    flat (in_parallel (ceil_div columns width) (strip_of rows columns element))
+
   -- | The product of two ordinary matrices.
   #[noinline]
   def matmul [n] [m] [k] (a: [n][m]P.t) (b: [m][k]P.t) : [n][k]P.t =
     let strips = ceil_div k width
-    let right = flatten (in_parallel strips (strip_of m k (\i j -> b[i, j])))
+    let right = strips_of m k (\i j -> b[i, j])
     let band p =
       let sums = P.strip_product strips row_unit (flatten a) (strided (p * row_unit * m) m 1)
                            (piece n row_unit p) m right 0

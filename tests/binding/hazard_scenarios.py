@@ -56,6 +56,14 @@ def bad_index_through_futhark_ffi(prog):
     np.testing.assert_array_equal(theirs.from_futhark(theirs.lookup(TABLE, KEYS)), TABLE)
 
 
+def results_in_a_parallel_loop(prog):
+    before = resident()
+    for _ in range(3):
+        assert prog.first_stirred(TABLE, 400).tolist() == [1, 0] * 200
+    assert resident() - before < 50 * MB
+    check_good_call(prog)
+
+
 def failure_among_allocations(prog):
     def fail(times):
         for _ in range(times):

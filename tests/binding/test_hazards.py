@@ -27,6 +27,7 @@ CURES = {
     "bad_index": [NO_RESET, ("toolchain/c/guard_calls.h", "ctx->scheduler.error = 0;", "")],
     "bad_index_through_futhark_ffi": [NO_RESET],
     "failure_among_allocations": [STOCK_ALLOCATOR],
+    "results_in_a_parallel_loop": [("toolchain/splice.py", "map(_count_results,", "map(str,")],
     "shared_between_threads": [("binding/calling.py", "with context.lock, ", "with ")],
     "huge_array": [STOCK_ALLOCATOR],
     "negative_size": [STOCK_ALLOCATOR],

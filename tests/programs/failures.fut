@@ -11,6 +11,14 @@ entry fail_in_row_0 (rows: i64) (width: i64) =
         tabulate (length sums + 1) (\i -> sums[(i + round) % length sums] + 1)
     in sums[if row == 0 then -1 else row])
 
+-- Functions that are not inlined, called in a parallel loop: one returns new memory, and one may
+-- return its argument.
+#[noinline]
+def stirred (xs: []f64) (i: i64) : []f64 =
+  if i % 2 == 1 then xs else loop ys = copy xs for j < length xs do ys with [j] = ys[j / 2] + 1
+
+entry first_stirred (xs: []f64) (rows: i64) = #[sequential_inner] tabulate rows (\i -> (stirred xs i)[0])
+
 entry ones (n: i64) = replicate n 1f64
 
 -- Frees its temporary array, so that the context is left with a spare block.

@@ -1,0 +1,51 @@
+"""Seeded matrices of samples by features, for the benchmarks and the kernel's tests."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]
+
+# samples, features, components
+SHAPES = {"array": (128, 12_625, 10), "cohort": (1_000, 20_000, 10), "counts": (10_000, 2_000, 50)}
+
+_FACTORS = 60
+
+# What might slow a sort down or trip it up.
+DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Matrix]] = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "outliers": lambda rng, shape: rng.normal(size=shape) * 1e12 ** (rng.random(shape) < 0.001),
+    "heavy tails": lambda rng, shape: rng.standard_cauchy(shape),
+    "log-normal": lambda rng, shape: rng.lognormal(0, 4, shape),
+    "every magnitude": lambda rng, shape: 10 ** rng.uniform(-300, 300, shape),
+    "nearly equal": lambda rng, shape: 1 + rng.integers(0, 10_000, shape) * 2.0**-52,
+    "tight clusters": lambda rng, shape: rng.integers(0, 300, shape) + 1e-12 * rng.random(shape),
+    "sorted": lambda rng, shape: np.sort(rng.normal(size=shape)),
+    "reversed": lambda rng, shape: -np.sort(rng.normal(size=shape)),
+    "few distinct": lambda rng, shape: rng.integers(0, 5, shape) * 1.0,
+    "rounded": lambda rng, shape: rng.normal(8, 2, shape).round(3),
+    "mostly zero": lambda rng, shape: rng.exponential(size=shape) * (rng.random(shape) < 0.2),
+}
+
+
+def expression(samples: int, features: int, seed: int = 7) -> Matrix:
+    """Log intensities: a level a feature, factors that fall as 1/i, noise, a distortion a sample."""
+    rng = np.random.default_rng(seed)
+    weights = rng.normal(size=(samples, _FACTORS)) / (1 + np.arange(_FACTORS))
+    x: Matrix = weights @ rng.normal(size=(_FACTORS, features))
+    x += rng.normal(6, 2, features)
+    for row in x:  # a row at a time, so that the largest matrices are held only once
+        row += rng.normal(0, 0.5, features)
+    x *= rng.uniform(0.8, 1.2, (samples, 1))
+    x += rng.normal(0, 0.3, (samples, 1))
+    return x
+
+
+def workload(name: str) -> tuple[Matrix, int]:
+    """A matrix, and how many components to find. `counts` is logged counts, 42% of them zero."""
+    samples, features, k = SHAPES[name]
+    x = expression(samples, features)
+    if name == "counts":
+        x = np.log2(1.0 + np.random.default_rng(0).poisson(2 ** (x - 6).clip(max=20)))
+    return x, k
