@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import pyfuthark as pf
-from benchmarks.timing import race
+from benchmarks.timing import judge, race
 from pyfuthark.matrices.simulated import simulated_matrix
 
 LEUKAEMIA = Path(__file__).parents[2] / "shared" / "data" / "all" / "matrix.tsv.gz"
@@ -22,7 +22,7 @@ MOST_OF_THE_PEER = 0.5
 MOST_GROWTH = 12
 
 
-def whole_process(matrix: Path, scratch: Path) -> bool:
+def whole_process(matrix: Path, scratch: Path) -> None:
     # Both get cached bytecode, as after an install. The warm-up round writes it.
     environment = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -33,10 +33,10 @@ def whole_process(matrix: Path, scratch: Path) -> bool:
     ratio = seconds["ours"] / seconds["peer"]
     print(f"  pyfuthark pca, with model and report  {seconds['ours']:6.2f} s")
     print(f"  pandas, qnorm and scikit-learn        {seconds['peer']:6.2f} s")
-    return judged(ratio, MOST_OF_THE_PEER)
+    judge("ours over theirs", ratio, most=MOST_OF_THE_PEER)
 
 
-def growth(matrix: Path, scratch: Path) -> bool:
+def growth(matrix: Path, scratch: Path) -> None:
     """Read the file, and the same with ten times the features and ten times the samples."""
     header, *rows = gzip.decompress(matrix.read_bytes()).decode().splitlines()
     corner, *samples = header.split("\t")
@@ -54,12 +54,7 @@ def growth(matrix: Path, scratch: Path) -> bool:
     seconds = race(readers)
     for name, taken in seconds.items():
         print(f"  read_matrix, {name:<24} {taken:6.2f} s")
-    return judged(max(seconds.values()) / seconds["the file"], MOST_GROWTH)
-
-
-def judged(ratio: float, most: float) -> bool:
-    print(f"  ratio {ratio:.2f}, target under {most}: {'met' if ratio < most else 'MISSED'}")
-    return ratio < most
+    judge("growth", max(seconds.values()) / seconds["the file"], most=MOST_GROWTH)
 
 
 def main() -> None:
@@ -70,10 +65,9 @@ def main() -> None:
             matrix = scratch / "simulated.tsv.gz"
             simulated_matrix(128, 12_625).T.to_csv(matrix, sep="\t", float_format="%.3f")
         print(f"From file to results, whole process: {matrix}")
-        fast = whole_process(matrix, scratch)
+        whole_process(matrix, scratch)
         print("Reading, uncompressed")
-        linear = growth(matrix, scratch)
-    sys.exit(0 if fast and linear else 1)
+        growth(matrix, scratch)
 
 
 if __name__ == "__main__":

@@ -69,5 +69,5 @@ def limma_seconds(x: Matrix, k: int) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         x.tofile(data := Path(scratch, "x"))
         script = Path(__file__).with_name("limma.R")
-        command = ["Rscript", script, data, *map(str, (*x.shape, k))]
+        command = list(map(str, ["Rscript", script, data, *x.shape, k]))
         return float(subprocess.run(command, check=True, capture_output=True).stdout)

@@ -7,7 +7,6 @@ import ctypes
 import multiprocessing
 import runpy
 import statistics
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ import numpy as np
 
 import pyfuthark as pf
 from benchmarks import peers
-from benchmarks.timing import race
+from benchmarks.timing import judge, race, run_parts
 from benchmarks.workloads import DISTRIBUTIONS, SHAPES, expression, workload
 from pyfuthark.binding.shipped import shipped_program
 
@@ -27,19 +26,14 @@ REFERENCE_PEERS = Path(__file__).parents[2] / "shared" / "peers.py"
 ROUNDS = 5
 
 
-def judge(what: str, value: float, *, least: float = 0, most: float = np.inf) -> None:
-    target = f"at least {least}" if least else f"at most {most}"
-    print(f"  {what}: {value:.2f}, target {target}: {'met' if least <= value <= most else 'MISSED'}")
-
-
-def against_peers() -> None:
+def rivals() -> None:
     theirs = runpy.run_path(str(REFERENCE_PEERS)) if REFERENCE_PEERS.exists() else vars(peers)
     print(f"Against the peers in {theirs['__file__']}")
     gains: dict[str, list[float]] = {"usual": [], "expert": []}
     for name in SHAPES:
         x, k = workload(name)
-        rivals = {peer: partial(theirs[peer], x, k) for peer in gains}
-        seconds = race({"ours": partial(pf.pca, x, k), **rivals}, ROUNDS)
+        others = {peer: partial(theirs[peer], x, k) for peer in gains}
+        seconds = race({"ours": partial(pf.pca, x, k), **others}, ROUNDS)
         line = f"  {name:<8}ours {seconds['ours']:6.3f} s"
         for peer, gain in gains.items():
             gain.append(seconds[peer] / seconds["ours"])
@@ -50,7 +44,7 @@ def against_peers() -> None:
     judge("least over expert", min(gains["expert"]), least=1.3)
 
 
-def against_limma() -> None:
+def limma() -> None:
     print("Against limma and prcomp, one run of theirs")
     for name in SHAPES:
         x, k = workload(name)
@@ -70,7 +64,7 @@ def threads() -> None:
     judge("predicted speed-up on 32", sweep.predicted_speedup[32], least=24)
 
 
-def single_precision() -> None:
+def float32() -> None:
     print("float32 against float64 on the same values; errors are over the largest score")
     gains = []
     for name in SHAPES:
@@ -137,23 +131,5 @@ def large() -> None:
         measured(shape)
 
 
-USUAL_PARTS = {
-    "peers": against_peers,
-    "threads": threads,
-    "float32": single_precision,
-    "distributions": distributions,
-    "growth": growth,
-}
-PARTS = {**USUAL_PARTS, "limma": against_limma, "large": large}
-
-
-def main() -> None:
-    chosen = sys.argv[1:] or list(USUAL_PARTS)
-    if not set(chosen) <= set(PARTS):
-        sys.exit(f"usage: python -m benchmarks.speed [{' | '.join(PARTS)}]...")
-    for part in chosen:
-        PARTS[part]()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts([rivals, threads, float32, distributions, growth], on_request=[limma, large])

@@ -1,7 +1,9 @@
-"""Timing that stays fair on a noisy machine."""
+"""Timing that stays fair on a noisy machine, and what else the benchmarks share."""
 
+import math
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 
 def race(
@@ -19,3 +21,20 @@ def race(
             contender()
             times[name].append(time.perf_counter() - began)
     return {name: min(seconds[1:]) for name, seconds in times.items()}
+
+
+def judge(what: str, value: float, *, least: float = 0, most: float = math.inf) -> None:
+    target = f"at least {least}" if least else f"at most {most}"
+    verdict = "met" if least <= value <= most else "MISSED"
+    print(f"  {what}: {value:.2f}, target {target}: {verdict}", flush=True)
+
+
+def run_parts(
+    usual: Sequence[Callable[[], None]], on_request: Sequence[Callable[[], None]] = ()
+) -> None:
+    """Run the functions that the command line names, or else the usual ones."""
+    parts = {part.__name__: part for part in (*usual, *on_request)}
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"no such part: {', '.join(unknown)}; there are {', '.join(parts)}")
+    for part in [parts[name] for name in sys.argv[1:]] or usual:
+        part()

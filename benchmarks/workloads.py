@@ -30,7 +30,7 @@ DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Matrix
 
 
 def expression(samples: int, features: int, seed: int = 7) -> Matrix:
-    """Log intensities: a level a feature, factors that fall as 1/i, noise, a distortion a sample."""
+    """Log intensities: feature levels, factors that fall as 1/i, noise, and sample distortions."""
     rng = np.random.default_rng(seed)
     weights = rng.normal(size=(samples, _FACTORS)) / (1 + np.arange(_FACTORS))
     x: Matrix = weights @ rng.normal(size=(_FACTORS, features))

@@ -10,7 +10,9 @@ ROWS = 5
 
 EXTREMES = {
     "signed zeros": lambda rng, shape: rng.choice([-0.0, 0.0, 1.0, -1.0], shape),
-    "signed zeros among many": lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) < 0.5),
+    "signed zeros among many": lambda rng, shape: (
+        rng.normal(size=shape) * (rng.random(shape) < 0.5)
+    ),
     "all equal": lambda rng, shape: np.full(shape, 7.0),
     "subnormal": lambda rng, shape: rng.integers(-500, 500, shape) * 5e-324,
     "near overflow": lambda rng, shape: rng.uniform(-1, 1, shape) * 1e307,
