@@ -3,7 +3,6 @@
 `disk` writes 6.2 GB to the temporary directory. Both check the formulas of docs/dask.md.
 """
 
-import resource
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +16,7 @@ import psutil
 
 import pyfuthark as pf
 from benchmarks import peers
-from benchmarks.timing import judge, race, run_parts
+from benchmarks.timing import judge, race, run_parts, status_bytes
 from benchmarks.workloads import Matrix, expression, workload
 from pyfuthark.binding.shipped import shipped_library
 from pyfuthark.cli.cluster import local_client
@@ -53,12 +52,8 @@ def compressed_scores(x: Any, k: int, iterations: int) -> Any:
     table = peers.with_midpoints(sums.sum(axis=0).compute() / len(x))
     y = x.map_blocks(_normalised, table, dtype=float).persist()
     centred = (y - y.mean(axis=0)).persist()
-    left, singular, _ = da.linalg.svd_compressed(centred, k, n_power_iter=iterations, seed=0)
+    left, singular, _ = da.linalg.svd_compressed(centred, k, "QR", iterations, seed=0)
     return (left * singular).compute()
-
-
-def _peak_bytes() -> int:
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def audited_fit(client: Any, x: Any, k: int, limit: int) -> Any:
@@ -70,14 +65,14 @@ def audited_fit(client: Any, x: Any, k: int, limit: int) -> Any:
         return passes.compute_quietly(title, *collections)
 
     pf.pca(da.from_array(expression(8, 16)), 1)  # the workers' imports are no part of a fit
-    idle = max(client.run(_peak_bytes).values())
+    idle = max(client.run(status_bytes, "VmHWM").values())
     sent, began = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, perf_counter()
     token = passes.compute.set(counted)
     model = pf.pca(x, k)
     passes.compute.reset(token)
     seconds = perf_counter() - began
     sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent
-    peak = max(client.run(_peak_bytes).values())
+    peak = max(client.run(status_bytes, "VmHWM").values())
 
     (n, d), heights, width = x.shape, whole_samples(x).chunks[0], krylov.block_width(k)
     steps, copies = sum("Components" in title for title in titles), len(heights) + WORKERS + 1

@@ -16,7 +16,7 @@ import numpy as np
 
 import pyfuthark as pf
 from benchmarks import peers
-from benchmarks.timing import judge, race, run_parts
+from benchmarks.timing import judge, race, run_parts, status_bytes
 from benchmarks.workloads import DISTRIBUTIONS, SHAPES, expression, workload
 from pyfuthark.binding.shipped import shipped_program
 
@@ -90,18 +90,14 @@ def distributions() -> None:
     judge("slowest", max(seconds.values()) / seconds["normal"], most=3)
 
 
-def _status_bytes(field: str) -> int:
-    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
-
-
 def _fit_and_measure(shape: tuple[int, int], noise: bool) -> tuple[float, float]:
     x = np.random.default_rng(0).normal(size=shape) if noise else expression(*shape)
     pf.pca(x[:20, :20])
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # restarts the peak
-    before = _status_bytes("VmRSS")
+    before = status_bytes("VmRSS")
     pf.pca(x, 10)
-    peak = _status_bytes("VmHWM") - before
+    peak = status_bytes("VmHWM") - before
     began = perf_counter()
     pf.pca(x, 10)
     return perf_counter() - began, peak / x.nbytes

@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 
 def race(
@@ -21,6 +22,11 @@ def race(
             contender()
             times[name].append(time.perf_counter() - began)
     return {name: min(seconds[1:]) for name, seconds in times.items()}
+
+
+def status_bytes(field: str) -> int:
+    """This process's memory on Linux: "VmRSS" now, or "VmHWM" at its peak."""
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def judge(what: str, value: float, *, least: float = 0, most: float = math.inf) -> None:

@@ -21,6 +21,10 @@ DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Matrix
     "every magnitude": lambda rng, shape: 10 ** rng.uniform(-300, 300, shape),
     "nearly equal": lambda rng, shape: 1 + rng.integers(0, 10_000, shape) * 2.0**-52,
     "tight clusters": lambda rng, shape: rng.integers(0, 300, shape) + 1e-12 * rng.random(shape),
+    "tiny clusters": lambda rng, shape: rng.integers(0, 800, shape) + 1e-12 * rng.random(shape),
+    "nested clusters": lambda rng, shape: (
+        rng.integers(0, 10, shape) + 1e-7 * rng.integers(0, 15, shape) + 1e-12 * rng.random(shape)
+    ),
     "sorted": lambda rng, shape: np.sort(rng.normal(size=shape)),
     "reversed": lambda rng, shape: -np.sort(rng.normal(size=shape)),
     "few distinct": lambda rng, shape: rng.integers(0, 5, shape) * 1.0,

@@ -87,7 +87,8 @@ def replay [k] [r] (n: i64) (log: log [r]) (logged: i64) (wanted: [k]i64) : [k][
         let (plane, c, s) = log[logged - 1 - back]
         let at = i64.i32 plane * V.width
         let (u, v) = (V.build (\l -> rows[at + l]), V.build (\l -> rows[at + V.width + l]))
-        let (upper, lower) = (V.combine (\u v -> c * u - s * v) u v, V.combine (\u v -> s * u + c * v) u v)
+        let upper = V.combine (\u v -> c * u - s * v) u v
+        let lower = V.combine (\u v -> s * u + c * v) u v
         in V.store (V.store rows at upper) (at + V.width) lower
     in tabulate_2d V.width n (\l i -> rows[i * V.width + l])
   in take k (flatten (in_parallel (ceil_div k V.width) group))

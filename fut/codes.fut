@@ -18,5 +18,10 @@ def code_of_sum (d: i64) (sum: i64) = (sum >> 1) + (sum & 1) * d
 
 def sum_of_code (d: i64) (code: i64) = if code < d then 2 * code else 2 * (code - d) + 1
 
+#[inline]
+def wide_code_at [l] [h] (codes: codes [l] [h]) (i: i64) : i64 =
+  i64.u16 codes.low[i] | (i64.u16 codes.high[i] << 16)
+
+#[inline]
 def code_at [l] [h] (codes: codes [l] [h]) (i: i64) : i64 =
-  i64.u16 codes.low[i] | if h == 0 then 0 else i64.u16 codes.high[i] << 16
+  if h == 0 then i64.u16 codes.low[i] else wide_code_at codes i

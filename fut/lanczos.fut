@@ -49,13 +49,14 @@ module lanczos (P: precision) = {
     -- The compiler would copy a basis that was updated in place, spare room included, to pass it
     -- on. The room doubles so that freed arrays fit again.
     let room = if count * m <= b then b else i64.min m (2 * count) * m
-    let basis = buffer room (P.i64 0) with [:n * m] = basis[:n * m]
-                  with [n * m:count * m] = sized (count * m - n * m) (flatten (columns_of live strip))
+    let rows = sized (count * m - n * m) (flatten (columns_of live strip))
+    let basis = buffer room (P.i64 0) with [:n * m] = basis[:n * m] with [n * m:count * m] = rows
     let next = if count == m then strip
                else extend basis count (2 * width) (i64.min width (m - count)) image
     let (within, across) = (cross m strip image, cross m next image)
     let element j o =
-      P.to_f64 (if j + o < width then within[(j + o) * width + j] else across[(j + o - width) * width + j])
+      P.to_f64 (if j + o < width then within[(j + o) * width + j]
+                else across[(j + o - width) * width + j])
     in (basis, lower ++ in_order live (\j -> in_order (width + 1) (element j)), copy next)
 
   -- | The first `k` Ritz values and the basis's coefficients in their vectors, whether they have
@@ -82,7 +83,8 @@ module lanczos (P: precision) = {
   -- iteration gave up because it expected to take more than `patience` further steps. `apply` takes
   -- as long as `step_cost` multiply-adds.
   def leading [m] (apply: [m * width]P.t -> [m * width]P.t) (trace: f64) (k: i64) (patience: i64)
-                  (step_cost: i64) (start: [m * width]P.t) : {converged: bool, values: [k]f64, vectors: []P.t} =
+                  (step_cost: i64) (start: [m * width]P.t)
+                  : {converged: bool, values: [k]f64, vectors: []P.t} =
     let no_band: [][width + 1]f64 = []
     let first = extend [] 0 0 (i64.min width m) start
     -- A look at the Ritz pairs can cost more than many steps, so looks follow the rate of progress.
@@ -115,6 +117,7 @@ module lanczos (P: precision) = {
   def leading_of (a: []P.t) (layout) (m: i64) (trace: f64) (k: i64) : ([k]f64, []P.t) =
     let apply strip = multiply a layout m m strip
     -- Starting within the range keeps the vectors exactly clear of the null space.
-    let {converged, values, vectors} = leading apply trace k (1 << 40) (m * m * width) (apply (random_strip m))
+    let start = apply (random_strip m)
+    let {converged, values, vectors} = leading apply trace k (1 << 40) (m * m * width) start
     in assert converged (values, vectors)
 }

@@ -2,11 +2,9 @@
 --
 -- The Python side knows a refusal by the name that is asserted: `usable_values` or `within_range`.
 
-import "codes"
 import "features"
 import "matrix"
 import "moments"
-import "panels"
 import "parts"
 import "precision"
 import "quantile"
@@ -29,7 +27,8 @@ module method (P: precision) = {
     let faults = in_parallel n (\i -> fold (+) 0 d (\j -> i32.bool (bad x[i, j])))
     let usable_values = fold (&&) true n (\i -> faults[i] == 0)
     let x = assert usable_values x
-    in plain (if log2 then in_parallel n (\i -> map (\y -> P.f64 (log2_plus_one (P.to_f64 y))) x[i]) else x)
+    let logarithm y = P.f64 (log2_plus_one (P.to_f64 y))
+    in plain (if log2 then in_parallel n (\i -> map logarithm x[i]) else x)
 
   -- | `rank`, refusing samples that cannot be normalised.
   def ranked [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) =
@@ -50,8 +49,7 @@ module method (P: precision) = {
   -- | The values of a matrix of `n` by `d`, written out.
   def values [v] [l] [h] (n: i64) (d: i64) (x: matrix P.t [v] [l] [h]) : [n][d]P.t =
     if l == 0 then unflatten (sized (n * d) x.values)
-    -- Codes index their own table.
-    else in_parallel n (\i -> #[unsafe] tabulate d (\j -> x.values[code_at x.codes (i * d + j)]))
+    else in_parallel n (\i -> reading x (\value -> tabulate d (value i)))
 
   -- | 1 or -1, whichever makes the largest loading positive: the first of them, if rounding is all
   -- that tells them apart.
@@ -69,11 +67,13 @@ module method (P: precision) = {
     in_parallel n (\i -> tabulate (1 + k) (\j -> if j == 0 then P.i64 1 else scores[i, j - 1]))
 
   -- | What `model_of` needs to know of the used features.
-  type features [u] = {centre: [u]P.t, divisor: [u]P.t, weight: [u]P.t, unit: f64, variance: f64, scale: bool}
+  type features [u] =
+    {centre: [u]P.t, divisor: [u]P.t, weight: [u]P.t, unit: f64, variance: f64, scale: bool}
 
-  -- | How to centre and weigh features with the given moments, and their total `variance` then.
-  def weighing [u] (scale: bool) (mean: [u]f64) (deviation: [u]f64) : features [u] =
-    -- Products of values near 1 can neither overflow nor vanish, and a power of two changes no digit.
+  -- | How to centre and weigh the `used` features, and their total `variance` then.
+  def weighing [u] (scale: bool) (used: [u]i64) (mean: []f64) (deviation: []f64) : features [u] =
+    let (mean, deviation) = unzip (each (\j -> (mean[j], deviation[j])) used)
+    -- Products of values near 1 cannot overflow or vanish, and a power of two changes no digit.
     let unit = if scale then 1
                else unit_for (1 / P.least_square) (fold f64.max 0 u (\j -> deviation[j]))
     let divisor = rounded deviation
@@ -91,22 +91,24 @@ module method (P: precision) = {
     let basis_row j = if j == 0 then centre
                       else map2 (\c s -> if scale then c P.* s else c) components[j - 1] divisor
     -- Rounding must not put equal variances out of order.
-    let explained = in_order k (\j -> fold f64.min f64.inf (j + 1) (\i -> singular[i]) ** 2 / f64.i64 (n - 1))
+    let explained j = fold f64.min f64.inf (j + 1) (\i -> singular[i]) ** 2 / f64.i64 (n - 1)
     in { design = design_of scores
        , basis = in_parallel (1 + k) basis_row
        , components
-       , explained = in_order k (\j -> P.f64 (explained[j] / unit / unit))
+       , explained = in_order k (\j -> P.f64 (explained j / unit / unit))
        , total = variance / unit / unit
        , divisor
        }
 
   -- | The model of a prepared matrix of `n` by `d`, with at most `k` components.
-  def fit [v] [l] [h] (n: i64) (d: i64) (k: i64) (top: i64) (scale: bool) (x: matrix P.t [v] [l] [h]) =
+  def fit [v] [l] [h] (n: i64) (d: i64) (k: i64) (top: i64) (scale: bool)
+                      (x: matrix P.t [v] [l] [h]) =
     let (mean, deviation) = Moments.moments x d
     let {used, incomplete, constant} = choose top scale deviation
-    let features = weighing scale (each (\j -> mean[j]) used) (each (\j -> deviation[j]) used)
+    let features = weighing scale used mean deviation
     let k = i64.min k (i64.min (n - 1) (length used))
-    let a = {x = A.select used x, centre = features.centre, weight = features.weight, wide = n <= length used}
+    let wide = n <= length used
+    let a = {x = select used x, centre = features.centre, weight = features.weight, wide}
     let (scores, components, singular) =
       if k == 0 then (replicate n (A.zeros k), replicate k features.centre, replicate k 0)
       else Svd.svd a n (features.variance * f64.i64 (n - 1)) k
@@ -115,7 +117,7 @@ module method (P: precision) = {
   -- | The scores of `n` prepared samples.
   def project [v] [l] [h] [k] [u] (n: i64) (used: [u]i64) (mean: [u]P.t) (divisor: [u]P.t)
                                   (components: [k][u]P.t) (x: matrix P.t [v] [l] [h]) : [n][k]P.t =
-    let a = {x = A.select used x, centre = mean, weight = each (P.i64 1 P./) divisor, wide = false}
+    let a = {x = select used x, centre = mean, weight = each (P.i64 1 P./) divisor, wide = false}
     let scores = A.times a n k (A.strips_of u k (\i j -> components[j, i]))
     let usable_values = k == 0 || fold (&&) true n (\i -> !(P.isnan scores[i, 0]))
     in assert usable_values scores

@@ -12,17 +12,18 @@ def unit_for (limit: f64) (x: f64) : f64 =
   if x > 0 then f64.ldexp 1 (i32.f64 (f64.floor (-(f64.log2 (f64.max x (1 / limit)))))) else 1
 
 -- | The mean and deviation of one feature in two groups of samples, from those of each group.
-def pooled (m: f64, mean_a: f64, deviation_a: f64) (n: f64, mean_b: f64, deviation_b: f64) : (f64, f64) =
-  let (shift, degrees) = (mean_b - mean_a, m + n - 1)
-  let within = f64.hypot (deviation_a * f64.sqrt ((m - 1) / degrees)) (deviation_b * f64.sqrt ((n - 1) / degrees))
-  in (mean_a + shift * (n / (m + n)), f64.hypot within (shift * f64.sqrt (m * n / (m + n) / degrees)))
+def pooled (m: f64, mean_a: f64, deviation_a: f64) (n: f64, mean_b: f64, deviation_b: f64)
+           : (f64, f64) =
+  let shift = mean_b - mean_a
+  let share count = f64.sqrt (count / (m + n - 1))
+  let within = f64.hypot (deviation_a * share (m - 1)) (deviation_b * share (n - 1))
+  in (mean_a + shift * (n / (m + n)), f64.hypot within (shift * share (m * n / (m + n))))
 
 module moments (P: precision) = {
-  local module M = matrix P
   local module S = sums f64
 
-  -- | Features summed together: their three sums and the decoded rows fit in the first-level cache.
-  local def stretch = 256i64
+  -- | Features summed together: their sums, origins and weights fit in the first-level cache.
+  local def stretch = 512i64
 
   -- | Rows added up in registers before the sums are stored.
   local def sweep = 4i64
@@ -40,24 +41,20 @@ module moments (P: precision) = {
     let size = ceil_div x.samples bands
     let part p =
       let (band, s) = (p // stretches, p %% stretches)
-      let columns = {first = s * stretch, count = piece d stretch s}
-      -- `piece` keeps the block within x, and its width within a stretch.
-      let (sums, _) =
-        #[unsafe]
-        loop (sums, block) = (replicate (3 * stretch) 0f64, buffer (sweep * stretch) (P.i64 0))
-        for q < ceil_div (piece x.samples size band) sweep do
-          let rows = {first = band * size + q * sweep, count = piece (piece x.samples size band) sweep q}
-          let block = M.decode x origin weight rows columns block
-          let block = loop block for i in rows.count * columns.count..<sweep * columns.count do
-                        block with [i] = P.i64 0
-          let sums =
-            loop sums for j < columns.count do
-              let add f = fold (+) 0 sweep (\i -> f (P.to_f64 block[i * columns.count + j]))
-              let sums[j] = sums[j] + add id
-              let sums[stretch + j] = sums[stretch + j] + add f64.abs
-              in sums with [2 * stretch + j] = sums[2 * stretch + j] + add (\y -> y * y)
-          in (sums, block)
-      in sums
+      let rows = piece x.samples size band
+      -- `piece` keeps the rows and the features within x.
+      in #[unsafe] reading x (\value ->
+           loop sums = replicate (3 * stretch) 0f64 for q < ceil_div rows sweep do
+             loop sums for j < piece d stretch s do
+               let feature = s * stretch + j
+               -- Rows past the end read the first sample, which differs from the origin by 0.
+               let row i = if q * sweep + i < rows then band * size + q * sweep + i else 0
+               let y i = P.(to_f64 ((value (row i) feature - origin[feature]) * weight[feature]))
+               let (a, b, c, e) = (y 0, y 1, y 2, y 3)
+               let add f = (f a + f b) + (f c + f e)
+               let sums[j] = sums[j] + add id
+               let sums[stretch + j] = sums[stretch + j] + add f64.abs
+               in sums with [2 * stretch + j] = sums[2 * stretch + j] + add (\y -> y * y))
     let total = S.add_rows (unflatten (flatten (in_parallel (bands * stretches) part)
                                        |> sized (bands * (stretches * (3 * stretch)))))
     in tabulate d (\j ->
@@ -67,8 +64,8 @@ module moments (P: precision) = {
   -- | Means and deviations (over n - 1), both NaN for a feature with a missing value.
   #[noinline]
   def moments [v] [l] [h] (x: matrix P.t [v] [l] [h]) (d: i64) : ([d]f64, [d]f64) =
-    let (zeros, ones) = (replicate d (P.i64 0), replicate d (P.i64 1))
-    let origin = M.decode x zeros ones {first = 0, count = 1} {first = 0, count = d} (copy zeros)
+    let ones = replicate d (P.i64 1)
+    let origin = reading x (\value -> in_order d (value 0))
     let sums = power_sums x origin ones
     -- Squares of 1e200 or 1e-200 leave float64's range, so such features are summed again, scaled.
     let extreme (_, size, _) = size > 1e140 || (size > 0 && size < 1e-120)

@@ -35,11 +35,13 @@ module orthonormal (P: precision) = {
     let inner i j = P.to_f64 gram[i * width + j]
     let (t, _, left, lost) =
       loop (t, sound, left, lost) =
-             (replicate (width * width) 0f64, replicate width false, replicate width 1f64, replicate width false)
+             (replicate (width * width) 0f64, replicate width false,
+              replicate width 1f64, replicate width false)
       for c < live do
         let (t, rest) =
           loop (t, rest) = (t with [c * width + c] = 1, inner c c) for j < c do
-            let overlap = if sound[j] then fold (+) 0 (j + 1) (\i -> t[i * width + j] * inner i c) else 0
+            let overlap =
+              if sound[j] then fold (+) 0 (j + 1) (\i -> t[i * width + j] * inner i c) else 0
             let t = loop t for i < j + 1 do
                       t with [i * width + c] = t[i * width + c] - overlap * t[i * width + j]
             in (t, rest - overlap * overlap)
@@ -73,7 +75,8 @@ module orthonormal (P: precision) = {
           f64.max P.least_square (f64.max floor[c] (epsilon * epsilon * before[c])))
         let (t, left, lost) = triangular live gram floor
         let strip = multiply strip (strided 0 width 1) m width t
-        let fresh i = if lost[i %% width] then P.f64 (noise (count * most_rounds + round) i) else strip[i]
+        let fresh i =
+          if lost[i %% width] then P.f64 (noise (count * most_rounds + round) i) else strip[i]
         let settled = fold (&&) true live (\c -> !lost[c] && left[c] > before[c] / 2)
         in ( if fold (||) false live (\c -> lost[c]) then in_order (m * width) fresh else strip
            , in_order width (\c -> if lost[c] then 0 else floor[c] / left[c])
@@ -89,8 +92,10 @@ module orthonormal (P: precision) = {
   -- | The columns of `a`, made orthonormal from first to last, as rows. `k` is at most `m`.
   #[noinline]
   def orthonormal_rows [m] [k] (a: [m][k]P.t) : [k][m]P.t =
-    unflatten (loop basis = buffer (k * m) (P.i64 0) for s < ceil_div k width do
-                 let (count, live) = (s * width, piece k width s)
-                 let rows = columns_of live (extend basis count count live (strip_of m k (\i j -> a[i, j]) s))
-                 in basis with [count * m:count * m + live * m] = copy (flatten rows))
+    let basis =
+      loop basis = buffer (k * m) (P.i64 0) for s < ceil_div k width do
+        let (count, live) = (s * width, piece k width s)
+        let strip = extend basis count count live (strip_of m k (\i j -> a[i, j]) s)
+        in basis with [count * m:count * m + live * m] = copy (flatten (columns_of live strip))
+    in unflatten basis
 }

@@ -17,6 +17,9 @@ def parts_for (work: i64) (least: i64) = i64.max 1 (i64.min most_parts (work // 
 -- | The length of piece `p`, when `total` is cut into pieces of `size`. Past the end it is 0.
 def piece (total: i64) (size: i64) (p: i64) = i64.max 0 (i64.min size (total - p * size))
 
+-- | Rows or columns `first` to `first + count - 1`.
+type range = {first: i64, count: i64}
+
 -- | Run `f` for each of `n` parts. Everything inside `f` is sequential.
 def in_parallel 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential_inner] tabulate n f
 

@@ -10,7 +10,7 @@ module type precision = {
   module lanes: lanes with scalar = t
 
   -- | See `tile`. It is instantiated here, once, because every copy adds seconds to the build.
-  val accumulate [n] [p] [q] : *[n]t -> i64 -> [p]t -> layout -> i64 -> i64 -> [q]t -> i64 -> *[n]t
+  val accumulate [n] [q] : (i64 -> i64 -> t) -> i64 -> i64 -> [q]t -> i64 -> i64 -> *[n]t -> *[n]t
   val strip_product [p] [q] : i64 -> i64 -> [p]t -> layout -> i64 -> i64 -> [q]t -> i64 -> *[]t
 
   -- | The error that the eigensolver may leave in a unit vector.

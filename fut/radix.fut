@@ -8,7 +8,7 @@ type digits = {low: u32, high: u32}
 def bit_length (x: u64) = u32.i32 (64 - u64.clz x)
 
 -- | Keys have this many more bits than positions, so that about one value in a hundred shares its
--- key with another.
+-- key with another. Short runs get fewer, or their counters would outnumber their values.
 local def spare_bits = 8u32
 
 -- | Beyond this, a pass has more counters than the first-level cache holds.
@@ -17,7 +17,7 @@ local def widest_digit = 13u32
 -- | The digits for sorting `n` values. A position and a high digit must fit in 32 bits together.
 def digits_for (n: i64) : digits =
   let position = bit_length (u64.i64 n)
-  let wanted = position + spare_bits
+  let wanted = position + u32.min spare_bits (position - position / 4)
   let high = u32.min (u32.min (wanted / 2) widest_digit) (32 - position)
   in {high, low = u32.min (wanted - high) widest_digit}
 

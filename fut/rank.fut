@@ -7,10 +7,12 @@ import "tally"
 
 -- | `value` linearly interpolated at point `i` of `points` spread evenly over its `n` entries.
 def resample (value: i64 -> f64) (n: i64) (points: i64) (i: f64) : f64 =
-  let position = if points == 1 then f64.i64 (n - 1) / 2 else i * f64.i64 (n - 1) / f64.i64 (points - 1)
+  let position =
+    if points == 1 then f64.i64 (n - 1) / 2 else i * f64.i64 (n - 1) / f64.i64 (points - 1)
   let below = i64.f64 position
   let fraction = position - f64.i64 below
-  in if fraction == 0 then value below else value below + fraction * (value (below + 1) - value below)
+  in if fraction == 0 then value below
+     else value below + fraction * (value (below + 1) - value below)
 
 -- | What `log2 = true` does to a value.
 def log2_plus_one (x: f64) = f64.log2 (x + 1)
@@ -53,7 +55,7 @@ def runs_of [d] [u] (log2: bool) (distinct: [u]f64) (counts: [u]u32) (sorted: *[
   -- The counts add up to d.
   #[unsafe]
   let order = ascending distinct
-  let values = in_order u (\r -> if log2 then log2_plus_one distinct[order[r]] else distinct[order[r]])
+  let values = each (\i -> if log2 then log2_plus_one distinct[i] else distinct[i]) order
   let (sorted, codes, _, _) =
     loop (sorted, codes, r, first) = (sorted, buffer u 0u32, 0, 0) while r < u do
       -- Distinct values can have the same logarithm.
@@ -94,19 +96,22 @@ module rank (R: float) = {
                 replicate d 0f64, buffer d 0f64, buffer d 0u32, buffer d 0u32)
         for row < piece n size p do
           let value j = R.to_f64 values[(p * size + row) * d + j]
-          let (numbers, {distinct, counts}) = tally value order
           let store (low: *[]u16) (high: *[]u16) (feature: i64 -> i64) (code: i64 -> u32) =
-            ( loop low for i < d do low with [row * d + feature i] = u16.u32 (code i)
-            , loop high for i < high_width do high with [row * d + feature i] = u16.u32 (code i >> 16)
-            )
+            let place i = row * d + feature i
+            in ( loop low for i < d do low with [place i] = u16.u32 (code i)
+               , loop high for i < high_width do high with [place i] = u16.u32 (code i >> 16)
+               )
+          let (numbers, {distinct, counts}) = tally value order
+          -- m counts the observed values, which sort first.
           let (low, high, sorted, m, order, spare) =
             if null distinct
             then let (sorted, order, spare) = sort_into value sorted numbers spare
+                 let feature i = i64.u32 order[i]
                  let m = loop m = d while m > 0 && sorted[m - 1] == f64.inf do m - 1
-                 let only_nan = fold (&&) true (d - m) (\i -> f64.isnan (value (i64.u32 order[m + i])))
+                 let only_nan = fold (&&) true (d - m) (\i -> f64.isnan (value (feature (m + i))))
                  let sorted = if log2 then logarithms m sorted else sorted
                  let codes = position_codes m sorted spare
-                 let (low, high) = store low high (\i -> i64.u32 order[i]) (\i -> codes[i])
+                 let (low, high) = store low high feature (\i -> codes[i])
                  in (low, high, sorted, if only_nan then m else 0, order, codes)
             else let (sorted, codes) = runs_of log2 distinct counts sorted
                  let (low, high) = store low high id (\j -> codes[i64.u32 numbers[j]])

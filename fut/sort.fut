@@ -1,14 +1,14 @@
 -- | Sort one sample: sequential, stable, and in linear time whatever the values are.
 --
 -- Values are rounded to short keys and radix-sorted on those. The few that share a key are put
--- right by insertion. A long run of them is sorted again on keys cut from the values' own bits,
--- which uses up at least a dozen of the 64 each time.
+-- right by insertion. A short run of them is sorted by comparing all its pairs. A long one is sorted
+-- again on keys cut from the values' own bits, which uses up at least a dozen of the 64 each time.
 
 import "parts"
 import "radix"
 
--- | How far insertion moves a value before its run goes to the radix sort instead.
-local def longest_move = 12i64
+-- | How far insertion moves a value before its run is left to `sort_runs` instead.
+local def longest_move = 4i64
 
 -- | Runs still to be sorted, as a stack of (start, end) and its height. They never overlap.
 local type runs [r] = ([r](i64, i64), i64)
@@ -25,7 +25,8 @@ def settle [d] [r] (key: f64 -> u32) (start: i64) (end: i64)
   #[unsafe]
   let next_descent (values: [d]f64) i = loop i while i < end && values[i - 1] <= values[i] do i + 1
   let (values, order, runs, height, _) =
-    loop (values, order, runs, height, i) = (values, order, runs, height, next_descent values (start + 1))
+    loop (values, order, runs, height, i) =
+           (values, order, runs, height, next_descent values (start + 1))
     while i < end do
       let (value, position) = (values[i], order[i])
       let stop = i64.max start (i - longest_move)
@@ -49,29 +50,56 @@ def ordered_bits (x: f64) : u64 =
   let sign = bits >> 63
   in u64.i64 (((bits & i64.highest) ^ sign) - sign) ^ (1 << 63)
 
--- | Sort every run on the stack, and the runs that this leaves, on the values' bits.
+-- | Up to this length, comparing every pair without a branch beats the radix sort.
+local def short_run = 96i64
+
+local
+#[inline]
+def sort_short [d] (start: i64) (n: i64) (values: *[d]f64) (order: *[d]u32) : (*[d]f64, *[d]u32) =
+  -- A value with r smaller ones and t equal ones before it goes to place r + t, which is under n.
+  #[unsafe]
+  let (held, positions) =
+    loop (held, positions) = (replicate short_run f64.inf, buffer short_run 0u32) for i < n do
+      (held with [i] = values[start + i], positions with [i] = order[start + i])
+  let (values, order, _) =
+    loop (values, order, equal) = (values, order, replicate short_run 0u8) for i < n do
+      -- Whole vectors, so that there is no scalar tail.
+      let smaller = fold (+) 0 ((n + 15) & -16) (\j -> i64.bool (held[j] < held[i]))
+      let place = start + smaller + i64.u8 equal[smaller]
+      let equal[smaller] = equal[smaller] + 1
+      in (values with [place] = held[i], order with [place] = positions[i], equal)
+  in (values, order)
+
+local
+#[inline]
+def sort_long [d] [r] (start: i64) (n: i64) (values: *[d]f64) (order: *[d]u32) (runs: *runs [r])
+              : (*[d]f64, *[d]u32, *runs [r]) =
+  -- The run lies within the arrays, and `radix_order` gives a permutation of its positions.
+  #[unsafe]
+  let (least, most) =
+    loop (least, most) = (u64.highest, 0) for i < n do
+      let bits = ordered_bits values[start + i]
+      in (u64.min least bits, u64.max most bits)
+  let digits = digits_for n
+  let shift = u32.max (bit_length (most - least)) (key_bits digits) - key_bits digits
+  let key x = u32.u64 ((ordered_bits x - least) >> u64.u32 shift)
+  let keys = in_order n (\i -> key values[start + i])
+  let (moves, _) = radix_order digits n keys (buffer n 0)
+  let from i = start + i64.u32 moves[i]
+  let (moved_values, moved_order) = unzip (in_order n (\i -> (values[from i], order[from i])))
+  in settle key start (start + n) (values with [start:start + n] = moved_values)
+            (order with [start:start + n] = moved_order) runs
+
+-- | Sort every run on the stack, and the runs that this leaves.
 local
 #[noinline]
 def sort_runs [d] [r] (values: *[d]f64) (order: *[d]u32) (runs: *runs [r])
               : (*[d]f64, *[d]u32, *runs [r]) =
-  -- Runs lie within the arrays, and `radix_order` gives a permutation of a run's positions.
-  #[unsafe]
   loop (values, order, (runs, height)) = (values, order, runs) while height > 0 do
     let (start, end) = runs[height - 1]
-    let n = end - start
-    let (least, most) =
-      loop (least, most) = (u64.highest, 0) for i < n do
-        let bits = ordered_bits values[start + i]
-        in (u64.min least bits, u64.max most bits)
-    let digits = digits_for n
-    let shift = u32.max (bit_length (most - least)) (key_bits digits) - key_bits digits
-    let key x = u32.u64 ((ordered_bits x - least) >> u64.u32 shift)
-    let keys = in_order n (\i -> key values[start + i])
-    let (moves, _) = radix_order digits n keys (buffer n 0)
-    let from i = start + i64.u32 moves[i]
-    let (moved_values, moved_order) = unzip (in_order n (\i -> (values[from i], order[from i])))
-    in settle key start end (values with [start:end] = moved_values)
-              (order with [start:end] = moved_order) (runs, height - 1)
+    in if end - start > short_run then sort_long start (end - start) values order (runs, height - 1)
+       else let (values, order) = sort_short start (end - start) values order
+            in (values, order, (runs, height - 1))
 
 -- | The positions of `xs`, which has no NaN, in ascending order of value.
 #[noinline]

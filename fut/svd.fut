@@ -4,9 +4,9 @@
 -- data when a few passes will do, and from the Gram matrix itself otherwise. One more pass gives
 -- the long side's vectors and the singular values, which thereby keep the data's own accuracy.
 
+import "centred"
 import "gram"
 import "lanczos"
-import "panels"
 import "parts"
 import "precision"
 
@@ -14,17 +14,18 @@ module svd (P: precision) = {
   module G = gram P
   local module L = lanczos P
 
-  -- | A pass over the data costs as much as this many columns of the Gram matrix.
-  local def pass_columns = 9 * G.width
+  -- | A pass over the data costs as much as this many columns of the Gram matrix: more when the
+  -- table of values is too large for the cache.
+  local def pass_columns (large_table: bool) = (if large_table then 24 else 8) * G.width
 
   -- | About how many passes a spectrum that decays well needs for `k` vectors.
-  local def fewest_passes (k: i64) = 6 + 4 * k // G.width
+  local def fewest_passes (k: i64) = (5 + 6 * k // G.width) * (32 + i64.i32 P.num_bits // 2) // 64
 
   local
   def short_side [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (squares: f64) (k: i64)
                  : ([k]f64, []P.t) =
     let m = short a
-    let budget = m // pass_columns
+    let budget = m // pass_columns (h > 0)
     let attempt =
       if budget < fewest_passes k
       then {converged = false, values = replicate k 0, vectors = []}
@@ -49,8 +50,10 @@ module svd (P: precision) = {
       if a.wide
       then let components = L.orthonormal_rows image
            let singular = map f64.abs (along (\j i -> components[j, i]))
-           in (in_parallel n (\i -> tabulate k (\j -> vector j i P.* P.f64 singular[j])), components :> [k][d]P.t, singular)
-      else (image :> [n][k]P.t, in_parallel k (\j -> tabulate d (vector j)), along (\j i -> image[i, j]) |> map f64.sqrt)
+           let scores = in_parallel n (\i -> tabulate k (\j -> vector j i P.* P.f64 singular[j]))
+           in (scores, components :> [k][d]P.t, singular)
+      else let components = in_parallel k (\j -> tabulate d (vector j))
+           in (image :> [n][k]P.t, components, map f64.sqrt (along (\j i -> image[i, j])))
     -- The eigenvalues and the last pass measure the same thing in two ways.
     let slack = f64.sqrt L.epsilon * squares
     let converged = fold (&&) true k (\j -> f64.abs (singular[j] ** 2 - eigenvalues[j]) <= slack)

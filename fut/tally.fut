@@ -24,7 +24,8 @@ def tally [d] (value: i64 -> f64) (numbers: *[d]u32)
   let bits = u64.u32 (bit_length (u64.i64 room)) + 2
   let slot_of (x: f64) = i64.u64 ((f64.to_bits x * 0x9e3779b97f4a7c15) >> (64 - bits))
   let (numbers, _, distinct, counts, found, i, _) =
-    -- Entry `room` is NaN, which equals nothing, and is what empty slots point to.
+    -- Entry `room` is NaN, which equals nothing, and is what empty slots point to. Each collision
+    -- uses up `patience`, which keeps the time linear.
     loop (numbers, slots, distinct, counts, found, i, patience) =
            (numbers, replicate (1 << i64.u64 bits) (u16.i64 room), replicate (room + 1) f64.nan,
             replicate room 0u32, 0, 0, d)
@@ -38,11 +39,12 @@ def tally [d] (value: i64 -> f64) (numbers: *[d]u32)
           in (numbers with [i] = u32.i64 number, counts with [number] = counts[number] + 1, i + 1)
       in if i == d then (numbers, slots, distinct, counts, found, i, patience) else
          let x = if value i == 0 then 0 else value i
-         let slot = loop slot = slot_of x while number_in slots slot < room && distinct[number_in slots slot] != x do
-                      slot + 1
+         let taken slot = number_in slots slot < room && distinct[number_in slots slot] != x
+         let slot = loop slot = slot_of x while taken slot do slot + 1
          let number = i64.min found (number_in slots slot)
-         let hopeless = number == room || !(f64.abs x < f64.inf) || (i < glance && 4 * found > 3 * glance)
-         in if hopeless then (numbers, slots, distinct, counts, found, i, -1)
+         let too_many = number == room || (i < glance && 4 * found > 3 * glance)
+         in if too_many || !(f64.abs x < f64.inf)
+            then (numbers, slots, distinct, counts, found, i, -1)
             else ( numbers with [i] = u32.i64 number
                  , slots with [slot & ((1 << i64.u64 bits) - 1)] = u16.i64 number
                  , distinct with [number] = x

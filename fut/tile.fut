@@ -11,27 +11,30 @@ type layout = {start: i64, group: i64, row: i64, column: i64}
 
 def row_start (width: i64) (a: layout) (i: i64) = a.start + i // width * a.group + i %% width * a.row
 
+#[inline]
+def element_of 't [p] (width: i64) (layout: layout) (a: [p]t) (i: i64) (j: i64) : t =
+  #[unsafe] a[row_start width layout i + j * layout.column]
+
 -- | Six rows of two registers leave four of AVX2's sixteen for the factors, and are enough
 -- independent sums to keep both multiply-add units busy.
-local def height = 6i64
+def tile_rows = 6i64
 
 module tile (R: real) (V: lanes with scalar = R.t) = {
   -- | Add `a * b` to the strip at `c_start`, where `a` is `rows` by `depth` and `b` is the strip at
   -- `b_start`. The caller sees to it that all three lie within their arrays.
   #[inline]
-  def accumulate [n] [p] [q] (c: *[n]R.t) (c_start: i64)
-                             (a: [p]R.t) (layout: layout) (rows: i64) (depth: i64)
-                             (b: [q]R.t) (b_start: i64) : *[n]R.t =
+  def accumulate [n] [q] (a: i64 -> i64 -> R.t) (rows: i64) (depth: i64) (b: [q]R.t) (b_start: i64)
+                         (c_start: i64) (c: *[n]R.t) : *[n]R.t =
     #[unsafe]
-    loop c for tile < (rows + height - 1) // height do
+    loop c for tile < (rows + tile_rows - 1) // tile_rows do
       -- A ragged last tile repeats the last row, and so stores the same sum more than once.
-      let row r = i64.min (tile * height + r) (rows - 1)
+      let row r = i64.min (tile * tile_rows + r) (rows - 1)
       let zero = V.build (\_ -> R.i64 0)
       let sums =
         loop sums = (zero, zero, zero, zero, zero, zero) for j < depth do
           let right = V.build (\l -> b[b_start + j * V.width + l])
           let step r sum =
-            let left = a[row_start V.width layout (row r) + j * layout.column]
+            let left = a (row r) j
             in V.combine (\s x -> R.(s + left * x)) sum right
           in (step 0 sums.0, step 1 sums.1, step 2 sums.2,
               step 3 sums.3, step 4 sums.4, step 5 sums.5)
@@ -45,12 +48,13 @@ module tile (R: real) (V: lanes with scalar = R.t) = {
 
   -- | `a * b` as `strips` strips of `room` rows, for as many strips of `b`, from `b_start`.
   --
-  -- Every use of `accumulate` adds seconds to the build, so this is the one to call. But the
-  -- compiler copies an array that a loop updates whenever it is passed to a function that is not
-  -- inlined, so sums that a loop carries need `accumulate` itself.
+  -- Every use of `accumulate` adds seconds to the build, so this is the one to call if the left
+  -- factor is stored and no loop carries the sums.
   #[noinline]
-  def strip_product [p] [q] (strips: i64) (room: i64) (a: [p]R.t) (layout: layout) (rows: i64) (depth: i64)
-                      (b: [q]R.t) (b_start: i64) : *[strips * room * V.width]R.t =
+  def strip_product [p] [q] (strips: i64) (room: i64) (a: [p]R.t) (layout: layout)
+                            (rows: i64) (depth: i64) (b: [q]R.t) (b_start: i64)
+                    : *[strips * room * V.width]R.t =
     loop c = replicate (strips * room * V.width) (R.i64 0) for s < strips do
-      accumulate c (s * room * V.width) a layout rows depth b (b_start + s * depth * V.width)
+      accumulate (element_of V.width layout a) rows depth b (b_start + s * depth * V.width)
+                 (s * room * V.width) c
 }

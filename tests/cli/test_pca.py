@@ -157,10 +157,10 @@ def test_notices_go_to_standard_error_and_into_the_report(pca):
 
 
 def test_ids_that_a_spreadsheet_would_run_are_guarded_unless_kept(pca):
-    Path("x.csv").write_text('id,=1+1,-5,"""=2"""\n@gene,1,2,4\ng2,5,1,3\ng3,9,7,8\n')
+    Path("x.csv").write_text('id,=1+1,-5,"""=2"""\n@TP53,1,2,4\ng2,5,1,3\ng3,9,7,8\n')
     result = pca("x.csv", "-o", "safe")
     assert list(table("safe/scores.tsv").index) == ["'=1+1", "-5", '"=2"']
-    assert table("safe/loadings.tsv").index[0] == "'@gene"
+    assert table("safe/loadings.tsv").index[0] == "'@TP53"
     assert "--keep-ids" in result.stderr
     assert "--keep-ids" not in pca("x.csv", "-o", "raw", "--keep-ids").stderr
     assert table("raw/scores.tsv").index[0] == "=1+1"
