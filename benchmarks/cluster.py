@@ -1,6 +1,6 @@
 """The PCA on two one-thread Dask workers: `python -m benchmarks.cluster [cohort | disk]...`.
 
-`disk` writes 6.2 GB to the temporary directory. Both check the formulas of docs/dask.md.
+`disk` writes 8.6 GB to the temporary directory. Both check the formulas of docs/dask.md.
 """
 
 import tempfile
@@ -78,11 +78,13 @@ def audited_fit(client: Any, x: Any, k: int, limit: int) -> Any:
     steps, copies = sum("Components" in title for title in titles), len(heights) + WORKERS + 1
     moved = 8 * (copies * d * (3 + width * (steps + 1)) + n * k)
     kept = min(passes.KEPT_SHARE * limit, 2 * n * d / WORKERS)
-    held = idle + kept + 2 * 8 * max(heights) * d + 8 * 8 * d * width + 50 * MB
+    held = idle + kept + 4 * 8 * max(heights) * d + 8 * 8 * d * width + 50 * MB
     print(f"  {n:,} x {d:,} in {len(heights)} blocks: {seconds:.1f} s")
     print(f"  passes: {len(titles)}, of which {steps} for the components")
     print(f"  moved: {sent / MB:.0f} MB; formula {moved / MB:.0f} MB")
-    print(f"  a worker's peak: {peak / MB:.0f} MB, idle {idle / MB:.0f}; formula {held / MB:.0f} MB")
+    print(
+        f"  a worker's peak: {peak / MB:.0f} MB, idle {idle / MB:.0f}; formula {held / MB:.0f} MB"
+    )
     return model
 
 
@@ -113,7 +115,7 @@ def cohort() -> None:
 
 def disk() -> None:
     print("A .npy file larger than the workers' memory")
-    limit, repeats = 750_000_000, 39
+    limit, repeats = 1 << 30, 54
     base, rng = expression(1_000, 20_000), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "x.npy")
@@ -123,7 +125,9 @@ def disk() -> None:
         stored.flush()
         with local_client(WORKERS, limit) as client:
             model = audited_fit(client, open_blocks(path, samples_in_rows=True), 10, limit)
-        print(f"  error against the fit in memory: {error_of(model.scores, pf.pca(stored).scores):.0e}")
+        print(
+            f"  error against the fit in memory: {error_of(model.scores, pf.pca(stored).scores):.0e}"
+        )
         judge("size over the workers' total limit", stored.nbytes / (WORKERS * limit), least=4)
 
 

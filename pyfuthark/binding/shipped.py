@@ -9,6 +9,7 @@ from pyfuthark.binding.program import Program
 from pyfuthark.toolchain.shipped import shipped_build
 
 _KEPT_CONTEXTS = 4
+_PARTS_A_THREAD = 32
 
 
 @functools.cache
@@ -17,7 +18,9 @@ def shipped_library(name: str) -> Library:
 
 
 def _open(name: str, threads: int) -> Program:
-    return Program(shipped_library(name), threads)
+    # Cores that share hardware run at uneven speeds, which splitting evens out. It changes no bit.
+    split = _PARTS_A_THREAD * threads if threads > 1 else None
+    return Program(shipped_library(name), threads, split)
 
 
 class _PerThread(threading.local):

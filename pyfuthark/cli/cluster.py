@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 
 import click
+import dask
 
 from pyfuthark.binding.context import thread_count
 from pyfuthark.cli.pca_progress import stage
@@ -17,15 +18,13 @@ from pyfuthark.memory import usable_memory
 # The rest is left to this process, to the scheduler and to the system.
 _WORKERS_SHARE = 0.8
 
-# A worker holds a few blocks of Dask's default 128 MiB at once.
+# Room for Python itself, the kept ranks, and the blocks being read.
 _LEAST_WORKER_BYTES = 1 << 30
 
 
 @contextmanager
 def cluster(scheduler: str | None, threads: int | None, x: Any) -> Iterator[None]:
     """Run Dask's work on `scheduler`, or on local workers if `x` is large, or else on threads."""
-    import dask
-
     if scheduler is not None and threads is not None:
         raise click.UsageError("--threads has no effect with --scheduler: workers set their own")
     cores = thread_count(threads)
@@ -47,6 +46,8 @@ def cluster(scheduler: str | None, threads: int | None, x: Any) -> Iterator[None
 def local_client(workers: int, bytes_each: int) -> Iterator[Any]:
     """One-thread worker processes that listen on loopback only."""
     with (
+        # Stealing a task would copy its kept block to another worker.
+        dask.config.set({"distributed.scheduler.work-stealing": False}),
         passes.distributed.LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
@@ -64,8 +65,6 @@ def local_client(workers: int, bytes_each: int) -> Iterator[Any]:
 
 def compute(title: str, *collections: Any) -> Sequence[Any]:
     """`dask.compute`, with a bar for a cluster's tasks or else a spinner, on a terminal."""
-    import dask
-
     if sys.stderr.isatty() and passes.current_client() is not None:
         with passes.large_graphs():
             collections = dask.persist(*collections)

@@ -16,6 +16,9 @@ from pyfuthark.wording import listed
 # In memory there is the matrix as it was read, its transpose, and the fit's working space.
 _COPIES = 3
 
+# A worker holds two or three blocks at once, and may have as little as 1 GiB.
+_BLOCK_SIZE = "64 MiB"
+
 
 def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
@@ -51,7 +54,7 @@ def _zarr_blocks(path: Path, samples_in_rows: bool) -> Any:
         inside = listed(sorted(stored.array_keys())) or "no array"
         raise ValueError(f"it is a Zarr group, which holds {inside}: give the path of one array")
     _check(stored)
-    chunks = ("auto", -1) if samples_in_rows else (-1, "auto")
+    chunks = (_BLOCK_SIZE, -1) if samples_in_rows else (-1, _BLOCK_SIZE)
     x = array.from_array(stored, chunks=chunks, name=False, getitem=_read_zarr, fancy=False)
     return x if samples_in_rows else x.T
 
@@ -66,7 +69,7 @@ def _npy_blocks(path: Path, samples_in_rows: bool) -> Any:
     stored = _npy_header(path)
     _check(stored)
     x = stored if samples_in_rows else stored.T
-    chunks = array.core.normalize_chunks(("auto", -1), x.shape, dtype=np.float64)
+    chunks = array.core.normalize_chunks((_BLOCK_SIZE, -1), x.shape, dtype=np.float64)
     layout = (str(path), stored.offset, x.dtype, x.flags.c_contiguous)
     return array.map_blocks(_read_npy, *layout, chunks=chunks, meta=np.empty((0, 0), x.dtype))
 
