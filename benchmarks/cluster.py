@@ -35,7 +35,7 @@ def error_of(scores: Matrix, exact: Matrix) -> float:
     return float(np.abs(scores * signs - exact).max() / np.abs(exact).max())
 
 
-def _sorted_sum(block: Matrix) -> Matrix:
+def _sorted_sum(block: Matrix) -> Any:
     return np.sort(block, axis=1).sum(axis=0, keepdims=True)
 
 
@@ -125,9 +125,8 @@ def disk() -> None:
         stored.flush()
         with local_client(WORKERS, limit) as client:
             model = audited_fit(client, open_blocks(path, samples_in_rows=True), 10, limit)
-        print(
-            f"  error against the fit in memory: {error_of(model.scores, pf.pca(stored).scores):.0e}"
-        )
+        error = error_of(model.scores, pf.pca(stored).scores)
+        print(f"  error against the fit in memory: {error:.0e}")
         judge("size over the workers' total limit", stored.nbytes / (WORKERS * limit), least=4)
 
 
