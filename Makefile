@@ -31,7 +31,7 @@ bench: $(VENV)/.test $(VENV)/.bench
 sanitize: $(VENV)/.test
 	CC=gcc PYFUTHARK_CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=16 \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=16:max_allocation_size_mb=2000:hard_rss_limit_mb=4000 \
 	$(BIN)/pytest --capture=sys tests/binding tests/profiling \
 		-k "not without_the_cure and not too_many_threads" $(ARGS)
 

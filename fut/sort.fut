@@ -83,10 +83,13 @@ def sort_long [d] [r] (start: i64) (n: i64) (values: *[d]f64) (order: *[d]u32) (
   let digits = digits_for n
   let shift = u32.max (bit_length (most - least)) (key_bits digits) - key_bits digits
   let key x = u32.u64 ((ordered_bits x - least) >> u64.u32 shift)
-  let keys = in_order n (\i -> key values[start + i])
+  -- Loops, because a `tabulate` in a function that is not inlined can become a task of its own.
+  let keys = loop keys = buffer n 0 for i < n do keys with [i] = key values[start + i]
   let (moves, _) = radix_order digits n keys (buffer n 0)
   let from i = start + i64.u32 moves[i]
-  let (moved_values, moved_order) = unzip (in_order n (\i -> (values[from i], order[from i])))
+  let (moved_values, moved_order) =
+    loop (moved_values, moved_order) = (buffer n 0, buffer n 0) for i < n do
+      (moved_values with [i] = values[from i], moved_order with [i] = order[from i])
   in settle key start (start + n) (values with [start:start + n] = moved_values)
             (order with [start:start + n] = moved_order) runs
 
@@ -105,8 +108,9 @@ def sort_runs [d] [r] (values: *[d]f64) (order: *[d]u32) (runs: *runs [r])
 #[noinline]
 def ascending [d] (xs: [d]f64) : [d]i64 =
   let (runs, _) = no_runs d
-  let (_, order, _) = sort_runs (copy xs) (in_order d u32.i64) (runs with [0] = (0, d), 1)
-  in in_order d (\i -> i64.u32 order[i])
+  let positions = loop positions = buffer d 0 for i < d do positions with [i] = u32.i64 i
+  let (_, order, _) = sort_runs (copy xs) positions (runs with [0] = (0, d), 1)
+  in loop out = buffer d 0 for i < d do out with [i] = i64.u32 order[i]
 
 -- | How many values are looked at to choose the range of the keys.
 local def probes = 15i64

@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:|#)([^)#]+)")
 
 
 def script_of(page):
@@ -46,7 +47,7 @@ def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
     links = {
         page: {
             (page.parent / target).resolve()
-            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+            for target in LINK.findall(BLOCK.sub("", page.read_text("utf-8")))
         }
         for page in PAGES
     }
