@@ -32,7 +32,7 @@ def read_h5ad(path: Path) -> Matrix:
         file = h5py.File(path, "r")
     with file:
         layers = list(file.get("layers", []))
-        if "X" not in file:
+        if "X" not in file or file["X"].attrs.get("encoding-type") == "null":
             others = f", only the layers {listed(layers)}" if layers else ""
             raise ValueError(f"it has no matrix X{others}")
         with parsing(_H5AD):
