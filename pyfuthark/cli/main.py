@@ -1,5 +1,7 @@
 """The command group, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import importlib
 import warnings
 from typing import Any
@@ -38,6 +40,10 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Importing pandas and reading a table make many objects and no garbage. Collecting as
+        # often as usual, and once more at exit, would take a fifth of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         with warnings.catch_warnings():
             warnings.simplefilter("default", Notice)
             warnings.showwarning = _show_warning
