@@ -13,14 +13,16 @@ API_HEADERS = ("guard_api.h", "probe_api.h")
 # Each anchor, and the header to include right after it, in order.
 _INCLUDES = {
     "struct scheduler {\n": ["scheduler_fields.h"],
-    "// End of scheduler.h\n": ["probe.h", "guard_errors.h", "guard_division.h"],
+    "// End of scheduler.h\n": ["probe.h", "guard_errors.h", "guard_division.h", "guard_counting.h"],
     "// End of context.h\n": ["guard_memory.h"],
 }
 _AT_END = ["guard_calls.h", "guard_sharing.h", "guard_threads.h", "probe_exports.h"]
 
+_UNCOUNT = "ctx->cur_mem_usage_default -= block->size;"
 _REPLACEMENTS = {
     # Chunks allocate from many threads at once.
     "int64_t cur_mem_usage_default;": "_Atomic int64_t cur_mem_usage_default;",
+    _UNCOUNT: f"if (pf_is_counted(block->size)) {_UNCOUNT}",
     # From this size malloc gives blocks back to the system, and their pages fault in again.
     "return size < 1024*1024;": "return size < 128*1024;",
     # After a failure or Ctrl-C, the chunks that have not started are skipped.

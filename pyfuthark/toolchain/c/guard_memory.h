@@ -1,4 +1,4 @@
-// Allocation that reports its failures, counts every block, and keeps only so much spare.
+// Allocation that reports its failures, counts what is in use, and keeps only so much spare.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,10 +42,19 @@ static void *pf_find_memory(struct futhark_context *ctx, size_t *size, const cha
 }
 
 static void pf_count_memory(struct futhark_context *ctx, int64_t size) {
+  if (!pf_is_counted(size)) {
+    return;
+  }
   int64_t used = ctx->cur_mem_usage_default += size;
   int64_t peak = __atomic_load_n(&ctx->peak_mem_usage_default, __ATOMIC_RELAXED);
   while (used > peak && !__atomic_compare_exchange_n(&ctx->peak_mem_usage_default, &peak, used,
                                                      true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+static void pf_uncount_memory(struct futhark_context *ctx, int64_t size) {
+  if (pf_is_counted(size)) {
+    ctx->cur_mem_usage_default -= size;
   }
 }
 
@@ -76,7 +85,7 @@ static int pf_obtain(struct futhark_context *ctx, unsigned char **memory, int64_
 
 static void pf_guard_release(struct futhark_context *ctx, unsigned char *memory, int64_t size) {
   if (memory != NULL) {
-    ctx->cur_mem_usage_default -= size;
+    pf_uncount_memory(ctx, size);
     host_free(ctx, (size_t)size, "released", memory);
   }
 }

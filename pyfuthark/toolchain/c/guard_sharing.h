@@ -21,7 +21,7 @@ void *pf_guard_take(struct futhark_context *ctx, void *array, int64_t bytes) {
       block->size > 2 * bytes + PF_TOLERATED_SLACK) {
     return NULL;
   }
-  ctx->cur_mem_usage_default -= block->size;
+  pf_uncount_memory(ctx, block->size);
   free(block->references);
   block->references = NULL;
   return block->mem;
