@@ -7,7 +7,7 @@ import ctypes
 import multiprocessing
 import runpy
 import statistics
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -58,7 +58,12 @@ def threads() -> None:
     options = (False, True, False, False, x.shape[1], False)
     fit = shipped_program("pca").fit_f64
     sweep = pf.scaling(fit, x, k, *options, threads=[1, 2, 8, 32]).set_index("threads")
-    seconds = race({str(count): partial(pf.pca, x, k, threads=count) for count in (1, 2)}, ROUNDS)
+    fits = {str(count): partial(pf.pca, x, k, threads=count) for count in (1, 2)}
+    with ThreadPoolExecutor(2) as pool:
+        apart = {"apart": lambda: wait([pool.submit(fits["1"]) for _ in range(2)])}
+        seconds = race({**fits, **apart}, ROUNDS)
+    # Virtual cores may share hardware, and then nothing reaches 2.
+    print(f"  two one-thread fits side by side gain {2 * seconds['1'] / seconds['apart']:.2f}")
     judge("measured speed-up on 2", seconds["1"] / seconds["2"], least=1.8)
     judge("predicted speed-up on 8", sweep.predicted_speedup[8], least=7)
     judge("predicted speed-up on 32", sweep.predicted_speedup[32], least=24)

@@ -13,7 +13,12 @@ API_HEADERS = ("guard_api.h", "probe_api.h")
 # Each anchor, and the header to include right after it, in order.
 _INCLUDES = {
     "struct scheduler {\n": ["scheduler_fields.h"],
-    "// End of scheduler.h\n": ["probe.h", "guard_errors.h", "guard_division.h", "guard_counting.h"],
+    "// End of scheduler.h\n": [
+        "probe.h",
+        "guard_errors.h",
+        "guard_division.h",
+        "guard_counting.h",
+    ],
     "// End of context.h\n": ["guard_memory.h"],
 }
 _AT_END = ["guard_calls.h", "guard_sharing.h", "guard_threads.h", "probe_exports.h"]
