@@ -18,7 +18,7 @@ ERRORS = "toolchain/c/guard_errors.h"
 
 NO_RESET = (ERRORS, "scheduler->error = 0;", "")
 STOCK_ALLOCATOR = ("toolchain/c/guard_memory.h", "#define memblock_alloc pf_guard_alloc", "")
-STOCK_DIVISION = ("toolchain/splice.py", '"guard_division.h", ', "")
+STOCK_DIVISION = ("toolchain/splice.py", '"guard_division.h",', "")
 NO_REPAIR = (CONTEXT, "os.register_at_fork(after_in_child=_repair_all)", "")
 NO_WATCH = (CONTEXT, "self.pointer, _ctrl_c_raises_here()", "self.pointer, False")
 
