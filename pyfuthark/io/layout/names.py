@@ -1,0 +1,60 @@
+"""What the names of rows and columns suggest. `evidence` says whether the values agree."""
+
+import re
+import unicodedata
+
+_THING = (
+    "gene|probe|probeset|feature|transcript|tx|protein|peptide|peak|metabolite|compound|otu|asv|"
+    "mirna|cpg|locus|marker|variable|tracking|target|row|sample|cell|patient|subject|specimen|"
+    "library|run|geo"
+)
+_DATABASE = "(ensembl|entrez|ncbi)(gene)?|hgnc|hugo|refseq|uniprot|ilmn"
+_LABEL = "id|identifier|name|symbol|accession|number|no|barcode"
+_SURE_ID = f"({_THING}|{_DATABASE})({_LABEL})s?|{_DATABASE}|id|identifier|idref|unnamed0"
+
+# Names that no sample would have.
+FEATURE_FACT = (
+    "(gene|transcript|tx|exon|exonic|feature|eff|effective)?length(bp|kb)?|"
+    "chr|chrom|chromosome(name)?|seqnames?|strand|(gene|tx|chrom)(start|end)(bp)?|"
+    "(start|end)pos(ition)?|gc(content|percent)|percentagegenegccontent|"
+    "(gene)?(description|biotype)|taxid|gweight|notes?|comments?|"
+    "basemean|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|lfcse|"
+    rf"(adj)?[pq]val(ue)?|padj|fdr|.*detectionp(val|value)?\d*|{_SURE_ID}"
+)
+# Names that no feature would have.
+SAMPLE_FACT = f"rin|sizefactors?|eweight|lib(rary)?size|{_SURE_ID}"
+
+# Everyday names, which samples and features do have: two time points, or germinal centre cells.
+ID = (
+    f"{_SURE_ID}|({_THING})s?|{_LABEL}|names|symbols|index|(hybridization|compositeelement)ref|"
+    "mz|wavelength"
+)
+ENDS_IN_ID = "(?i)[ _.]ids?$"  # of the name as written, since a lipid is no id
+SELDOM_A_SAMPLE = (
+    "(gene|probe|probeset|feature|transcript|locus|otu|asv|row|accession)s?|index|mz|wavelength"
+)
+PLACE = "start|end|stop|position|width"
+MAYBE_FEATURE_FACT = f"{PLACE}|gc|stat|mz|wavelength"
+MAYBE_SAMPLE_FACT = (
+    "batch|age|sex|gender|group|class|label|cluster|condition|treatment|replicate|"
+    f"time|timepoint|dose|{ID}"
+)
+SYMBOLS = "(gene|hugo|hgnc|mgi)?symbols?|(external|associated)?(gene|feature)(short)?names?"
+PROBABILITY = r".*(detection|pval|pvalue)\d*"
+SUMMARY = (
+    "(grand|sub|row|col|column)?(total|sum|combined|mean|average|avg|median)s?(count|read)?s?|"
+    "stdev|stddev|variance"
+)
+
+
+def plain(name: str) -> str:
+    """Letters and digits alone, so that `Gene ID`, `gene_id` and `Gene.Id` are one name."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_named(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(pattern, plain(name)))
+
+
+def names_ids(name: str) -> bool:
+    return is_named(ID, name)

@@ -1,0 +1,38 @@
+"""How much a file may hold, checked before memory is spent on it."""
+
+from pyfuthark.support.memory import usable_memory
+
+GIB = 2**30
+MAX_TEXT_BYTES = 4 * GIB
+MAX_LINES = 20_000_000
+MAX_VALUES = 2_000_000_000
+
+_REMEDY = "Store a larger matrix as Zarr or .npy, which `pyfuthark pca` reads in blocks"
+
+
+def check_text_size(size: float) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise ValueError(
+            f"it holds more than {MAX_TEXT_BYTES / GIB:g} GiB of text, which is the limit. "
+            f"{_REMEDY}"
+        )
+
+
+def check_line_count(count: int) -> None:
+    if count > MAX_LINES:
+        raise ValueError(f"it has too many lines: the limit is {MAX_LINES:,}. {_REMEDY}")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a matrix that is empty, past the limit, or too large for memory when dense."""
+    count = int(rows) * int(columns)
+    if count == 0:
+        raise ValueError(f"it holds no values: its shape is {rows} x {columns}")
+    size = f"{rows:,} x {columns:,} values take {8 * count / GIB:,.1f} GiB as a dense matrix"
+    if count > MAX_VALUES:
+        raise ValueError(f"{size}, and the limit is {MAX_VALUES:,} values. {_REMEDY}")
+    memory = usable_memory()
+    if 8 * count > memory / 2:
+        raise ValueError(
+            f"{size}, more than half of this machine's {memory / GIB:.1f} GiB. {_REMEDY}"
+        )

@@ -1,0 +1,1 @@
+"""Small helpers for every package. They import nothing of ours but `errors`."""
