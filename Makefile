@@ -5,12 +5,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench sanitize dist check-dist clean
+.PHONY: run kernel test lint bench sanitize dist check-dist clean
 
 # make run DATA=matrix.tsv.gz. The name goes by the environment, so that the shell reads none of it.
 run: export PYFUTHARK_DATA := $(value DATA)
-run: $(VENV)/.core
+run: $(VENV)/.build
+	@$(MAKE) --no-print-directory --silent --jobs=2 kernel $(VENV)/.core
 	@$(BIN)/pyfuthark pca --verify --profile $(if $(value DATA),-- "$$PYFUTHARK_DATA",--simulated)
+
+# It needs few packages, so it compiles while the others are installed.
+kernel: $(VENV)/.build
+	@$(BIN)/python build.py pca >/dev/null
 
 test: $(VENV)/.test
 	$(BIN)/python build.py
@@ -28,11 +33,14 @@ bench: $(VENV)/.test $(VENV)/.bench
 
 # Needs gcc with libasan. Left out: the tests that crash on purpose, that cap or measure memory,
 # or that choose their own compiler. Python itself leaks, so leaks are left to benchmarks/soak.py.
+# Neither Chromium nor apt works under the sanitizer, so the views are left out too, and a first
+# plain test fetches the compilers.
 sanitize: $(VENV)/.test
+	$(BIN)/pytest --quiet tests/binding/test_program.py::test_signatures_are_shown_everywhere
 	CC=gcc PYFUTHARK_CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=16:max_allocation_size_mb=2000:hard_rss_limit_mb=4000 \
-	$(BIN)/pytest --capture=sys tests/binding tests/profiling \
+	$(BIN)/pytest --capture=sys tests/binding tests/profiling --ignore=tests/profiling/views \
 		-k "not without_the_cure and not too_many_threads" $(ARGS)
 
 # The wheel is built from the sdist. build.py would shadow `python -m build`.
@@ -47,12 +55,15 @@ clean:
 	rm -rf $(VENV) dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
-# Without isolation, the large ziglang package is unpacked once rather than for every install.
-$(VENV)/.core: pyproject.toml
+$(VENV)/.build: pyproject.toml
 	@echo "Setting up $(VENV)" >&2
 	@$(PYTHON) -m venv $(VENV)
 	@$(INSTALL) "pip>=25.1"
 	@$(INSTALL) --group build
+	@touch $@
+
+# Without isolation, the large ziglang package is unpacked once rather than for every install.
+$(VENV)/.core: $(VENV)/.build
 	@$(INSTALL) --no-build-isolation --editable ".[toolchain]"
 	@touch $@
 

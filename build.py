@@ -4,9 +4,12 @@
 the package, so that an installed pyfuthark needs no compiler for the PCA.
 """
 
+import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +17,31 @@ ROOT = Path(__file__).parent
 sys.path.insert(0, str(ROOT))  # the hook runs before pyfuthark is installed
 
 from pyfuthark.errors import CompileError, ToolchainError  # noqa: E402
-from pyfuthark.toolchain import c_compiler, cpu, shipped  # noqa: E402
+from pyfuthark.toolchain import cpu, shipped  # noqa: E402
+from pyfuthark.toolchain.artifact import Build  # noqa: E402
 from pyfuthark.toolchain.building import build  # noqa: E402
+from pyfuthark.toolchain.compilers import c_compiler  # noqa: E402
+
+
+def build_all(
+    wanted: Sequence[tuple[str, str]], compiler: c_compiler.CCompiler | None = None
+) -> Iterator[Build]:
+    """Each program for its CPU level, in order. Futhark uses one core, so several run at once."""
+
+    def build_one(job: tuple[str, str]) -> Build:
+        name, level = job
+        return build(ROOT / shipped.PROGRAMS[name], level=level, c_compiler=compiler, announce=True)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(build_one, wanted)
 
 
 def main() -> None:
+    names = sys.argv[1:] or list(shipped.PROGRAMS)
+    if not set(names) <= set(shipped.PROGRAMS):
+        sys.exit(f"usage: python build.py [{' | '.join(shipped.PROGRAMS)}]...")
     try:
-        for name in sys.argv[1:] or shipped.PROGRAMS:
-            if name not in shipped.PROGRAMS:
-                sys.exit(f"usage: python build.py [{' | '.join(shipped.PROGRAMS)}]...")
-            built = build(ROOT / shipped.PROGRAMS[name], announce=True)
+        for built in build_all(list(product(names, [cpu.cpu_level()]))):
             print(f"{built.name}: {built.directory}")
     except (CompileError, ToolchainError) as error:
         sys.exit(f"error: {error}")
@@ -46,13 +64,10 @@ def wheel_files() -> Iterator[tuple[Path, str]]:
         if not source.stem.endswith("_tests"):
             yield source, f"{shipped.SOURCES}/{source.relative_to(ROOT)}"
     levels = [cpu.BASELINE, cpu.V3] if cpu.is_linux_x86_64() else [cpu.GENERIC]
-    for name, source_name in shipped.PROGRAMS.items():
-        for level in levels:
-            built = build(
-                ROOT / source_name, level=level, c_compiler=portable_compiler(), announce=True
-            )
-            for file in built.directory.iterdir():
-                yield file, f"{shipped.PREBUILT}/{name}/{level}/{file.name}"
+    wanted = list(product(shipped.PROGRAMS, levels))
+    for (name, level), built in zip(wanted, build_all(wanted, portable_compiler()), strict=True):
+        for file in built.directory.iterdir():
+            yield file, f"{shipped.PREBUILT}/{name}/{level}/{file.name}"
 
 
 def get_build_hook() -> type:

@@ -1,55 +1,94 @@
 -- | PCA with quantile normalisation. A matrix has samples in rows and features in columns.
 --
--- Each job is written once and has an entry point for float64 and one for float32.
+-- Each job is written once, for either precision. The entry points for float64 are here, and those
+-- for float32 in `fut/pca_f32.fut`, so that neither is compiled for the other's sake. A job never
+-- fails on bad data: its result has a `refusal`.
 
+import "fut/matrix"
 import "fut/method"
+import "fut/parts"
 import "fut/precision"
 
+-- | What projection needs of a model. `used` are positions among the kept features, and
+-- `deviation` is empty if they are not scaled.
+type fitted 't [t] [k] [u] [s] =
+  {target: [t]t, used: [u]i64, mean: [u]t, deviation: [s]t, components: [k][u]t}
+
 module jobs (P: precision) = {
-  module M = method P
+  module Method = method P
 
-  -- | Take logarithms, normalise, choose features, centre, scale and decompose. The model is
-  -- `design * basis`, where `design` is `[1 | scores]` and `basis` is `[mean; components]`.
-  def fit [n] [d] (x: [n][d]P.t) k log2 quantile mean_ties drop_missing top scale =
-    let (prepared, target) = M.prepare log2 quantile mean_ties drop_missing [] x
-    let (model, used, incomplete, constant) = M.fit n d k top scale prepared
-    in ( model.design, model.basis, model.components, model.explained, model.total
-       , model.divisor, target, used, incomplete, constant
-       )
+  -- | The filter: for each feature, how many samples have a value of at least `least`.
+  def reaching = Method.Samples.reaching
 
-  -- | The normalised matrix and its target: the given one or, if that is empty, the matrix's own.
-  def normalize [n] [d] (x: [n][d]P.t) target log2 mean_ties =
-    let (prepared, target) = M.prepare log2 true mean_ties true target x
-    in (M.values n d prepared, target)
+  -- | Up to `k` principal components of the `kept` features of `x`.
+  def fit [n] [width] [d] (x: [n][width]P.t) (kept: [d]i64) (k: i64) (options: options) =
+    let {samples, census, target} = Method.check options kept x
+    let target = each P.f64 target
+    let normalised = Method.normalise options target samples
+    let filled = if options.missing == #mean && has_missing samples
+                 then Method.fill_with_means d normalised
+                 else normalised
+    let moments = Method.Moments.moments d filled
+    let {used, incomplete, constant, scaling, refusal} =
+      Method.standardise options (P.to_f64 P.epsilon) samples.refusal moments
+    let chosen = select used filled
+    let rank = i64.min (n - 1) (length used)
+    let k = if refusal == #none then i64.min k rank else 0
+    let {scores, components, singular, converged, route} = Method.decompose n k scaling chosen
+    let boxes = Method.boxes_of options.log2 kept used samples.boxes x
+    in { model = Method.Model.model_of scaling scores components singular
+       , measures = Method.Measures.measures_of chosen scaling.centre scaling.weight scaling.unit
+                                                scores components (k == rank) boxes
+       , features = {used, incomplete, constant}
+       , census, target, route
+       , refusal = refusal `or_else` refuse_unless converged #unconverged
+       }
 
-  -- | The scores of new samples in a fitted model. An empty target means no normalisation.
-  def project [n] [d] [k] [u] (x: [n][d]P.t) target log2 mean_ties used mean divisor
-                              (components: [k][u]P.t) =
-    let (prepared, _) = M.prepare log2 (!(null target)) mean_ties true target x
-    in M.project n used mean divisor components prepared
+  -- | The `kept` features normalised, and their target: the `given` one, unless that is empty.
+  def normalize [n] [width] [d] [t] (x: [n][width]P.t) (kept: [d]i64) (given: [t]P.t)
+                (options: options) =
+    let {samples, target, census = _} = Method.check options kept x
+    let target = if t == 0 then each P.f64 target else given
+    let rows = if samples.refusal == #none then n else 0
+    in { normalized = written_out rows d (Method.normalise options target samples)
+       , target
+       , refusal = samples.refusal
+       }
+
+  -- | The scores of new samples in a `model` and, if `measured`, their measures. A missing value
+  -- is refused only in a used feature, and there it may get the model's mean instead.
+  def project [n] [width] [d] [t] [k] [u] [s] (x: [n][width]P.t) (kept: [d]i64)
+              (model: fitted P.t [t] [k] [u] [s]) (options: options) (measured: bool) =
+    let {samples, census, target = _} = Method.check (options with missing = #drop) kept x
+    let chosen = select model.used (Method.normalise options model.target samples)
+    let incomplete = has_missing samples && Method.has_nan chosen
+    let filled = if incomplete then Method.Missing.fill model.mean chosen else chosen
+    let divisor j = if options.scale then model.deviation[j] else P.i64 1
+    let weight = in_order u (\j -> P.i64 1 P./ divisor j)
+    let scores = Method.Svd.scores {x = filled, centre = model.mean, weight} n model.components
+    let rows = if measured then n else 0
+    let boxes = Method.boxes_of options.log2 kept model.used samples.boxes (take rows x)
+    in { scores, census
+       , measures = Method.Measures.measures_of filled model.mean weight 1 (take rows scores)
+                                                model.components (k == u) boxes
+       , refusal = samples.refusal
+                   `or_else` refuse_unless (!incomplete || options.missing == #mean) #bad_value
+                   `or_else` refuse_unless (Method.all_finite scores) #out_of_range
+       }
+
+  -- | Each sample's total, and how many of its values are detected, missing and infinite.
+  def census [n] [width] (x: [n][width]P.t) = (Method.Samples.survey false [] x).0
 
   -- | `[1 | scores] * basis`.
-  def reconstruct [n] [k] [r] [u] (scores: [n][k]P.t) (basis: [r][u]P.t) =
-    M.reconstruct scores (basis :> [1 + k][u]P.t)
+  def reconstruct [n] [k] [terms] [u] (scores: [n][k]P.t) (basis: [terms][u]P.t) =
+    Method.Svd.matmul (Method.Model.design_of n k (\i j -> scores[i, j])) (basis :> [1 + k][u]P.t)
 }
 
-module f64_jobs = jobs double
-module f32_jobs = jobs single
+local module Jobs = jobs double
 
-entry fit_f64 x k log2 quantile mean_ties drop_missing top scale =
-  f64_jobs.fit x k log2 quantile mean_ties drop_missing top scale
-
-entry fit_f32 x k log2 quantile mean_ties drop_missing top scale =
-  f32_jobs.fit x k log2 quantile mean_ties drop_missing top scale
-
-entry normalize_f64 x target log2 mean_ties = f64_jobs.normalize x target log2 mean_ties
-entry normalize_f32 x target log2 mean_ties = f32_jobs.normalize x target log2 mean_ties
-
-entry project_f64 x target log2 mean_ties used mean divisor components =
-  f64_jobs.project x target log2 mean_ties used mean divisor components
-
-entry project_f32 x target log2 mean_ties used mean divisor components =
-  f32_jobs.project x target log2 mean_ties used mean divisor components
-
-entry reconstruct_f64 scores basis = f64_jobs.reconstruct scores basis
-entry reconstruct_f32 scores basis = f32_jobs.reconstruct scores basis
+entry reaching_f64 x least = Jobs.reaching least x
+entry fit_f64 x kept k options = Jobs.fit x kept k options
+entry normalize_f64 x kept target options = Jobs.normalize x kept target options
+entry project_f64 x kept model options measured = Jobs.project x kept model options measured
+entry census_f64 x = Jobs.census x
+entry reconstruct_f64 scores basis = Jobs.reconstruct scores basis

@@ -19,10 +19,10 @@ from benchmarks import peers
 from benchmarks.timing import judge, race, run_parts, status_bytes
 from benchmarks.workloads import Matrix, expression, workload
 from pyfuthark.binding.shipped import shipped_library
-from pyfuthark.cli.cluster import local_client
-from pyfuthark.decomposition.blockwise import krylov, passes
-from pyfuthark.decomposition.blockwise.blocks import whole_samples
-from pyfuthark.matrices.stored import open_blocks
+from pyfuthark.cli.pca.cluster import local_client
+from pyfuthark.decomposition.dask import krylov, passes
+from pyfuthark.decomposition.dask.blocks import whole_samples
+from pyfuthark.io.stored import open_blocks
 
 WORKERS = 2
 ACCURACY = 1e-8
@@ -76,7 +76,7 @@ def audited_fit(client: Any, x: Any, k: int, limit: int) -> Any:
 
     (n, d), heights, width = x.shape, whole_samples(x).chunks[0], krylov.block_width(k)
     steps, copies = sum("Components" in title for title in titles), len(heights) + WORKERS + 1
-    moved = 8 * (copies * d * (3 + width * (steps + 1)) + n * k)
+    moved = 8 * (copies * d * (4 + width * (steps + 1)) + n * (k + 16))
     kept = min(passes.KEPT_SHARE * limit, 2 * n * d / WORKERS)
     held = idle + kept + 4 * 8 * max(heights) * d + 8 * 8 * d * width + 50 * MB
     print(f"  {n:,} x {d:,} in {len(heights)} blocks: {seconds:.1f} s")

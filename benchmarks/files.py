@@ -1,73 +1,62 @@
-"""From file to results against a script, and how reading grows with the file.
+"""Reading a text file against Polars: the time, and the peak memory.
 
-python -m benchmarks.files [MATRIX.tsv.gz]
+python -m benchmarks.files [DIRECTORY]
+
+The files are written to DIRECTORY, unless they are there already.
 """
 
-import gzip
-import os
-import subprocess
+import multiprocessing
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import pyfuthark as pf
-from benchmarks.timing import judge, race
-from pyfuthark.matrices.simulated import simulated_matrix
+import polars as pl
 
-LEUKAEMIA = Path(__file__).parents[2] / "shared" / "data" / "all" / "matrix.tsv.gz"
-PEER = Path(__file__).with_name("files_peer.py")
+from benchmarks.timing import judge, race, status_bytes
+from benchmarks.workloads import workload
+from pyfuthark.io.reading import read_matrix
 
-MOST_OF_THE_PEER = 0.5
-MOST_GROWTH = 12
-
-
-def whole_process(matrix: Path, scratch: Path) -> None:
-    # Both get cached bytecode, as after an install. The warm-up round writes it.
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    run = partial(subprocess.run, check=True, capture_output=True, env=environment)
-    ours = [sys.executable, "-m", "pyfuthark", "pca", matrix, "-k", "5", "-o", scratch / "out"]
-    theirs = [sys.executable, PEER, matrix, scratch]
-    seconds = race({"ours": partial(run, ours), "peer": partial(run, theirs)}, rounds=5)
-    ratio = seconds["ours"] / seconds["peer"]
-    print(f"  pyfuthark pca, with model and report  {seconds['ours']:6.2f} s")
-    print(f"  pandas, qnorm and scikit-learn        {seconds['peer']:6.2f} s")
-    judge("ours over theirs", ratio, most=MOST_OF_THE_PEER)
+WORKLOADS = ("cohort", "methyl")
+MOST_OF_POLARS = 2
 
 
-def growth(matrix: Path, scratch: Path) -> None:
-    """Read the file, and the same with ten times the features and ten times the samples."""
-    header, *rows = gzip.decompress(matrix.read_bytes()).decode().splitlines()
-    corner, *samples = header.split("\t")
-    more_samples = "\t".join([corner, *(f"{n}_{name}" for n in range(10) for name in samples)])
-    files = {
-        "the file": [header, *rows],
-        "10 times the features": [header, *(f"{n}_{row}" for n in range(10) for row in rows)],
-        "10 times the samples": [more_samples, *(row + row[row.find("\t") :] * 9 for row in rows)],
-    }
-    readers = {}
-    for name, lines in files.items():
-        path = scratch / f"{name}.tsv"
-        path.write_text("\n".join(lines), encoding="utf-8")
-        readers[name] = partial(pf.read_matrix, path)
-    seconds = race(readers)
-    for name, taken in seconds.items():
-        print(f"  read_matrix, {name:<24} {taken:6.2f} s")
-    judge("growth", max(seconds.values()) / seconds["the file"], most=MOST_GROWTH)
+def file_of(name: str, directory: Path) -> Path:
+    """The workload as text with a row for each feature, rounded to four decimals."""
+    path = directory / f"{name}.tsv"
+    if not path.exists():
+        x, _ = workload(name)
+        table = pl.DataFrame(x.round(4), [f"S{number}" for number in range(len(x))], orient="col")
+        ids = pl.Series("feature", [f"G{number:08}" for number in range(x.shape[1])])
+        table.insert_column(0, ids).write_csv(path, separator="\t")
+    return path
+
+
+def peak_and_matrix(path: Path) -> tuple[int, int]:
+    """In a fresh process: the bytes that reading adds at its peak, and the matrix's."""
+    before = status_bytes("VmRSS")
+    table = read_matrix(path)
+    return status_bytes("VmHWM") - before, 8 * table.size
+
+
+def compare(path: Path) -> None:
+    polars = partial(pl.read_csv, path, separator="\t")
+    seconds = race({"ours": partial(read_matrix, path), "polars": polars})
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        peak, matrix = pool.apply(peak_and_matrix, [path])
+    text = path.stat().st_size
+    print(f"{path.stem}: {text / 1e6:,.0f} MB of text, and a matrix of {matrix / 1e6:,.0f} MB")
+    print(f"  read_matrix {seconds['ours']:6.2f} s, and {peak / 1e6:,.0f} MB at its peak")
+    print(f"  Polars      {seconds['polars']:6.2f} s")
+    judge("time over Polars'", seconds["ours"] / seconds["polars"], most=MOST_OF_POLARS)
+    judge("peak over the text and twice the matrix", peak / (text + 2 * matrix), most=1)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        scratch = Path(directory)
-        matrix = Path(sys.argv[1]) if len(sys.argv) > 1 else LEUKAEMIA
-        if matrix == LEUKAEMIA and not matrix.exists():
-            matrix = scratch / "simulated.tsv.gz"
-            simulated_matrix(128, 12_625).T.to_csv(matrix, sep="\t", float_format="%.3f")
-        print(f"From file to results, whole process: {matrix}")
-        whole_process(matrix, scratch)
-        print("Reading, uncompressed")
-        growth(matrix, scratch)
+    with tempfile.TemporaryDirectory() as scratch:
+        directory = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
+        for name in WORKLOADS:
+            compare(file_of(name, directory))
 
 
 if __name__ == "__main__":

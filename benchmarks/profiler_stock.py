@@ -9,9 +9,9 @@ from typing import Any
 import cffi
 from futhark_ffi.build import strip_includes
 
-from pyfuthark.toolchain.c_compiler import find_c_compiler
+from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler
+from pyfuthark.toolchain.compilers.futhark import find_futhark
 from pyfuthark.toolchain.cpu import cpu_level
-from pyfuthark.toolchain.futhark import find_futhark
 
 
 class Stock:

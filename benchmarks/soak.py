@@ -3,6 +3,7 @@
 Exits with 1 on a crash, a hang, a wrong value or growing memory.
 """
 
+import contextlib
 import faulthandler
 import gc
 import os
@@ -19,6 +20,7 @@ import psutil
 
 import pyfuthark as pf
 from pyfuthark.binding.program import Program
+from pyfuthark.binding.recording.recorder import Recorder
 
 CALLS, THREADS, ROUNDS = 100_000, 4, 20
 SIZES = (3, 1_000, 20_000, 150_000)  # the largest goes through the runtime's free list
@@ -56,11 +58,12 @@ def checks(arrays: Program, tallies: Program, n: int) -> dict[str, Callable[[], 
 
 
 def make_calls(programs: tuple[Program, Program], seed: int, count: int) -> list[str]:
-    """The checks that went wrong."""
+    """The checks that went wrong. With an odd seed, the calls are recorded and sampled."""
     draw = random.Random(seed)
     by_size = [list(checks(*programs, size).items()) for size in SIZES]
     chosen = (draw.choice(row) for row in draw.choices(by_size, SIZE_WEIGHTS, k=count))
-    return [name for name, check in chosen if not check()]
+    with Recorder(max_events=1000, sampling=True) if seed % 2 else contextlib.nullcontext():
+        return [name for name, check in chosen if not check()]
 
 
 def child_is_sound(programs: tuple[Program, Program], seed: int) -> bool:

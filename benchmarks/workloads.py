@@ -8,7 +8,22 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float64]
 
 # samples, features, components
-SHAPES = {"array": (128, 12_625, 10), "cohort": (1_000, 20_000, 10), "counts": (10_000, 2_000, 50)}
+SHAPES = {
+    "small": (12, 60_000, 11),
+    "array": (128, 12_625, 10),
+    "array_all": (128, 12_625, 127),
+    "cohort": (1_000, 20_000, 10),
+    "cohort50": (1_000, 20_000, 50),
+    "rnaseq": (600, 40_000, 20),
+    "methyl": (100, 850_000, 10),
+    "counts": (10_000, 2_000, 50),
+    "tall": (100_000, 300, 20),
+    "every": (1_000, 5_000, 999),
+    "big": (4_000, 20_000, 30),
+}
+
+# These are logged counts, about two in five of them zero.
+_COUNTED = ("small", "rnaseq", "counts")
 
 _FACTORS = 60
 
@@ -47,9 +62,9 @@ def expression(samples: int, features: int, seed: int = 7) -> Matrix:
 
 
 def workload(name: str) -> tuple[Matrix, int]:
-    """A matrix, and how many components to find. `counts` is logged counts, 42% of them zero."""
+    """A matrix, and how many components to find."""
     samples, features, k = SHAPES[name]
     x = expression(samples, features)
-    if name == "counts":
+    if name in _COUNTED:
         x = np.log2(1.0 + np.random.default_rng(0).poisson(2 ** (x - 6).clip(max=20)))
     return x, k

@@ -1,108 +1,114 @@
 -- | The method in pieces, for a matrix that Dask holds as blocks of whole samples. All in float64.
 --
--- A block travels as the fields of a `matrix`: `n` samples, `d` features, `values`, `low` and
--- `high`. A is the block's `used` features, less `centre`, times `weight`.
+-- A is a block's used features, normalised, centred and weighted.
 
-import "band"
-import "features"
-import "gram"
-import "lanczos"
+import "boxes"
+import "eigen/restarted"
 import "matrix"
 import "method"
+import "missing"
+import "model"
 import "moments"
 import "parts"
 import "precision"
-import "quantile"
+import "ranking/codes"
 
-local module G = gram double
-local module L = lanczos double
-local module M = method double
-local module Moments = moments double
-local module Quantile = quantile double
+local module Method = method double
+
+-- | A block as it is kept between passes.
+type block [n] [v] [l] [h] [b] = checked f64 [n] [v] [l] [h] [b]
+
+-- | What turns a block into values. `table` has the value of each code, and so starts with the
+-- target. It is empty without `quantile`, and `fillings` are empty unless there are any to make.
+type mapping [c] [f] = {options: options, table: [c]f64, fillings: [f]f64}
+
+-- | The `used` features, as positions among the kept ones, with their centres and weights.
+type weighting [u] = {used: [u]i64, centre: [u]f64, weight: [u]f64}
 
 local
-def whole [v] [l] [h] n d (values: [v]f64) (low: [l]u16) (high: [h]u16) : matrix f64 [v] [l] [h] =
-  {samples = n, features = d, values, codes = {low, high}}
+#[noinline]
+def values_of [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
+              ({options, table, fillings}: mapping [c] [f]) : matrix f64 [] [] [] =
+  let target = take (i64.min c block.x.features) table
+  let normalised = Method.normalise_with options target table block
+  in if f > 0 && has_missing block then Method.Missing.fill fillings normalised else normalised
 
-local def transposed [k] [m] (rows: [k][m]f64) = G.strips_of m k (\i j -> rows[j, i])
+local
+def centred [n] [v] [l] [h] [b] [c] [f] [u] (block: block [n] [v] [l] [h] [b])
+            (mapping: mapping [c] [f]) ({used, centre, weight}: weighting [u]) =
+  {x = select used (values_of block mapping), centre, weight}
 
--- | A block's values or, with `quantile`, its rank codes, how many values each sample has, and its
--- share of the target of `total` samples.
-entry take_in [n] [d] (x: [n][d]f64) log2 quantile allow_missing (total: i64)
-              : ([]f64, []u16, []u16, []i64, []f64) =
-  if quantile
-  then let {codes, observed, target} = M.ranked log2 allow_missing x
-       in ([], codes.low, codes.high, observed, each (* (f64.i64 n / f64.i64 total)) target)
-  else ((M.unnormalised log2 allow_missing x).values, [], [], [], [])
+-- | For each feature, how many of the samples have a value of at least `least`.
+entry reaching (x: [][]f64) least = Method.Samples.reaching least x
 
-entry normalise d (low: []u16) (high: []u16) (observed: []i64) (target: []f64) mean_ties =
-  let x = Quantile.normalised mean_ties target d {low, high} observed
-  in (x.values, x.codes.low, x.codes.high)
+-- | The `kept` features as a block, and their `share` of the target of `total` samples.
+entry check [n] [width] (x: [n][width]f64) (kept: []i64) options (total: i64) =
+  let {samples, census, target} = Method.check options kept x
+  in {block = samples, census, share = each (* (f64.i64 n / f64.i64 total)) target}
 
-entry moments n d (values: []f64) (low: []u16) (high: []u16) =
-  Moments.moments (whole n d values low high) d
+-- | The room that a sample of `d` features takes in a block.
+entry row_bytes (quantile: bool) (d: i64) : i64 =
+  d * if !quantile then 8 else if needs_wide_codes d then 4 else 2
 
-entry pool [d] (m: i64) (mean_a: [d]f64) (deviation_a: [d]f64)
-               (n: i64) (mean_b: [d]f64) (deviation_b: [d]f64) =
-  unzip (in_order d (\j ->
-    pooled (f64.i64 m, mean_a[j], deviation_a[j]) (f64.i64 n, mean_b[j], deviation_b[j])))
+entry table [d] (target: [d]f64) = Method.Quantile.table_of target d
 
--- | The used features, how many were left out as incomplete and as constant, `centre` and `weight`.
-entry standardise [d] (mean: [d]f64) (deviation: [d]f64) top scale =
-  let {used, incomplete, constant} = choose top scale deviation
-  let features = M.weighing scale used mean deviation
-  in (used, incomplete, constant, features.centre, features.weight)
+entry observed_means [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
+                     (mapping: mapping [c] [f]) : observed_means [] =
+  Method.Missing.observed_means block.x.features (values_of block mapping)
+
+entry pooled_means [d] (a: observed_means [d]) (b: observed_means [d]) = pool_means a b
+
+entry fillings_of [d] (means: observed_means [d]) = fillings means
+
+entry moments [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
+              (mapping: mapping [c] [f]) : moments [] =
+  Method.Moments.moments block.x.features (values_of block mapping)
+
+entry pooled_moments [d] (a: moments [d]) (b: moments [d]) = pool a b
+
+entry standardise [d] options epsilon (moments: moments [d]) =
+  Method.standardise options epsilon #none moments
 
 -- | `transpose A * A`.
-entry cross_products [u] n d (values: []f64) (low: []u16) (high: []u16)
-                         (used: [u]i64) (centre: [u]f64) (weight: [u]f64) : [u][u]f64 =
-  let x = select used (whole n d values low high)
-  let (rows, layout) = G.gram {x, centre, weight, wide = false}
-  in in_parallel u (\i -> tabulate u (\j -> rows[i * layout.row + j]))
+entry cross_products [n] [v] [l] [h] [b] [c] [f] [u] (block: block [n] [v] [l] [h] [b])
+                     (mapping: mapping [c] [f]) (weighting: weighting [u]) : [u][u]f64 =
+  Method.Svd.cross_products (centred block mapping weighting)
 
--- | `A * transpose vectors`.
-entry scores [u] [k] n d (values: []f64) (low: []u16) (high: []u16)
-                     (used: [u]i64) (centre: [u]f64) (weight: [u]f64) (vectors: [k][u]f64) =
-  let x = select used (whole n d values low high)
-  in G.times {x, centre, weight, wide = false} n k (transposed vectors)
+-- | `vectors * transpose A * A`.
+entry image [n] [v] [l] [h] [b] [c] [f] [u] [k] (block: block [n] [v] [l] [h] [b])
+            (mapping: mapping [c] [f]) (weighting: weighting [u]) (vectors: [k][u]f64) =
+  Method.Svd.images (centred block mapping weighting) n vectors
 
--- | `transpose A * A * transpose vectors`.
-entry image [u] [k] n d (values: []f64) (low: []u16) (high: []u16)
-                    (used: [u]i64) (centre: [u]f64) (weight: [u]f64) (vectors: [k][u]f64) =
-  let x = select used (whole n d values low high)
-  let half = G.times {x, centre, weight, wide = false} n k (transposed vectors)
-  in G.times {x, centre, weight, wide = true} u k (G.strips_of n k (\i j -> half[i, j]))
+-- | The boxes of the used features, which are these `columns` of `x`.
+entry boxes (x: [][]f64) (columns: []i64) log2 = Method.Boxes.boxes_of log2 columns x
+
+-- | `A * transpose vectors`, and the samples' measures. `complete` vectors leave no residual.
+entry scores [n] [v] [l] [h] [b] [c] [f] [u] [k] (block: block [n] [v] [l] [h] [b])
+             (mapping: mapping [c] [f]) (weighting: weighting [u]) (vectors: [k][u]f64)
+             (boxes: boxes [n]) (unit: f64) (complete: bool) =
+  let a = centred block mapping weighting
+  let scores = Method.Svd.scores a n vectors
+  let measures =
+    Method.Measures.measures_of a.x a.centre a.weight unit scores vectors complete boxes
+  in {scores, measures}
+
+-- | The model, from the scores and vectors of A.
+entry model [n] [k] [u] (scaling: scaling f64 [u]) (scores: [n][k]f64) (vectors: [k][u]f64) =
+  let singular = in_parallel k (\j -> f64.sqrt (fold (+) 0 n (\i -> scores[i, j] ** 2)))
+  in Method.Model.model_of scaling scores vectors singular
 
 entry add [m] (a: [m]f64) (b: [m]f64) = map2 (+) a b
 
-entry product [n] [m] [k] (a: [n][m]f64) (b: [m][k]f64) = G.matmul a b
+-- The calling process's share of the eigensolver.
 
--- | The first `k` eigenvectors, as rows, of a sum of `cross_products`.
-entry eigenvectors [u] (a: [u][u]f64) k : [k][u]f64 =
-  let (_, strips) = L.leading_of (flat a) (G.strided 0 u 1) u (fold (+) 0 u (\i -> a[i, i])) k
-  in in_parallel k (\j -> tabulate u (\i -> G.in_strips strips u i j))
+entry eigenvectors [u] (covariance: [u][u]f64) k =
+  let (pairs, _) = Method.Svd.eigenpairs_of k covariance
+  in (pairs.vectors, pairs.converged)
 
-entry random_columns m k : [m][k]f64 =
-  in_parallel m (\i -> tabulate k (\j -> L.start_value (i * k + j)))
+entry product [n] [m] [k] (a: [n][m]f64) (b: [m][k]f64) = Method.Svd.matmul a b
 
--- | What strip `s` of `columns` adds to the rows of `basis`, as orthonormal rows.
-entry extend [count] [m] [k] (basis: [count][m]f64) (columns: [m][k]f64) s =
-  let strip = L.strip_of m k (\i j -> columns[i, j]) s
-  in L.columns_of L.width (L.extend (flat basis) count count L.width strip)
-
--- | The first `wanted` Ritz values and their coefficients in a basis of `n` vectors, and whether
--- the first `k` have converged. The operator in that basis is the upper triangle of `projected`,
--- within `band` of the diagonal. The rows from `n` couple it to the next vectors.
-entry ritz [ahead] [n] (projected: [ahead][n]f64) (band: i64) (k: i64) (wanted: i64) =
-  let diagonals j = in_order (band + 1) (\o -> if j + o < n then projected[j, j + o] else 0)
-  let (values, vectors) = band_eigenpairs wanted (in_order n diagonals)
-  let coupling i r = fold (+) 0 n (\j -> projected[n + r, j] * vectors[i, j])
-  let residual i = f64.sqrt (fold (+) 0 (ahead - n) (\r -> coupling i r ** 2))
-  in (take wanted values, vectors, fold (&&) true k (\i -> residual i <= L.allowed k values i))
-
--- | The model, from the scores and vectors of the weighted data and the used features' moments.
-entry assemble [n] [k] [u] (scores: [n][k]f64) (vectors: [k][u]f64)
-                           (mean: [u]f64) (deviation: [u]f64) scale =
-  let singular = in_parallel k (\j -> f64.sqrt (fold (+) 0 n (\i -> scores[i, j] ** 2)))
-  let model = M.model_of (M.weighing scale (iota u) mean deviation) scores vectors singular
-  in (model.design, model.basis, model.components, model.explained, model.total, model.divisor)
+entry start_vectors = Restarted.start_vectors
+entry extend = Restarted.extend
+entry overlaps = Restarted.overlaps
+entry ritz = Restarted.ritz
+entry are_eigenpairs = Restarted.are_eigenpairs

@@ -1,127 +1,127 @@
--- | The method, step by step, for either precision.
---
--- The Python side knows a refusal by the name that is asserted: `usable_values` or `within_range`.
+-- | The steps of the method, for either precision. `pca.fut` puts them in order for a matrix in
+-- memory, and `blocks.fut` hands them out for one that Dask holds.
 
+import "boxes"
+import "eigen/svd"
 import "features"
 import "matrix"
+import "measures"
+import "missing"
+import "model"
 import "moments"
+import "numbers"
 import "parts"
 import "precision"
-import "quantile"
-import "rank"
-import "svd"
+import "ranking/quantile"
+import "ranking/rank"
+import "samples"
+
+type options = {log2: bool, quantile: bool, ties: ties, missing: missing, top: i64, scale: bool}
+
+-- | Why a result means nothing: a value that cannot be used, a sum that its type cannot hold, or
+-- components that failed their check.
+type refusal = #none | #bad_value | #out_of_range | #unconverged
+
+-- | The first of two refusals.
+def or_else (first: refusal) (second: refusal) = if first == #none then second else first
+
+def refuse_unless (fine: bool) (refusal: refusal) : refusal = if fine then #none else refusal
+
+-- | The kept features of `n` samples, checked. With `quantile`, `x` has their codes but no table
+-- yet, and the sort has given `n` boxes. Otherwise it has their values, and there are no boxes.
+type checked 't [n] [v] [l] [h] [b] =
+  {x: matrix t [v] [l] [h], observed: [n]i64, boxes: boxes [b], refusal: refusal}
+
+def has_missing 't [n] [v] [l] [h] [b] (samples: checked t [n] [v] [l] [h] [b]) : bool =
+  count n (\i -> samples.observed[i] < samples.x.features) > 0
+
+-- | The `used` features, as positions among the kept ones, and how they are centred and weighted.
+type standardised 't [u] =
+  {used: [u]i64, incomplete: i64, constant: i64, scaling: scaling t [u], refusal: refusal}
 
 module method (P: precision) = {
-  local module Moments = moments P
-  local module Quantile = quantile P
-  local module Rank = rank P
-  local module Svd = svd P
-  local module A = Svd.G
+  module Boxes = boxes P
+  module Measures = measures P
+  module Missing = missing P
+  module Model = model P
+  module Moments = moments P
+  module Quantile = quantile P
+  module Rank = rank P
+  module Samples = samples P
+  module Svd = svd P
 
-  local def rounded (xs: []f64) = each P.f64 xs
-
-  -- | `x` without normalisation: only checked, and its logarithm taken if asked.
-  def unnormalised [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) : matrix P.t [] [] [] =
-    let least = if log2 then P.i64 (-1) else P.neg P.inf
-    let bad y = if P.isnan y then !allow_missing else P.(y <= least || y == inf)
-    let faults = in_parallel n (\i -> fold (+) 0 d (\j -> i32.bool (bad x[i, j])))
-    let usable_values = fold (&&) true n (\i -> faults[i] == 0)
-    let x = assert usable_values x
-    let logarithm y = P.f64 (log2_plus_one (P.to_f64 y))
-    in plain (if log2 then in_parallel n (\i -> map logarithm x[i]) else x)
-
-  -- | `rank`, refusing samples that cannot be normalised.
-  def ranked [n] [d] (log2: bool) (allow_missing: bool) (x: [n][d]P.t) =
-    let {codes, observed, target} = Rank.rank log2 x
-    let usable_values = fold (&&) true n (\i -> observed[i] >= if allow_missing then 1 else d)
-    in {codes, observed = assert usable_values observed, target}
-
-  -- | `x` after the logarithm and normalisation, and the target: `given`, unless that is empty.
+  -- | Check the `kept` features of `x`, take their logarithm if asked, and with `quantile` rank
+  -- them. The `target` is then the mean of the sorted samples, and otherwise empty.
   #[noinline]
-  def prepare [n] [d] (log2: bool) (quantile: bool) (mean_ties: bool) (allow_missing: bool)
-                      (given: []P.t) (x: [n][d]P.t) : (matrix P.t [] [] [], []P.t) =
-    if !quantile then (unnormalised log2 allow_missing x, []) else
-    let {codes, observed, target} = ranked log2 allow_missing x
-    -- The target is rounded first, so that new samples are later mapped to the very same values.
-    let target = if null given then rounded target else given
-    in (Quantile.normalised mean_ties (each P.to_f64 target) d codes observed, target)
+  def check [n] [width] [d] (options: options) (kept: [d]i64) (x: [n][width]P.t)
+            : {samples: checked P.t [n] [] [] [] [], census: [n]census, target: []f64} =
+    let (x, census, validity, boxes, target) =
+      if options.quantile
+      then let {codes, target, census, validity, boxes} = Rank.rank options.log2 kept x
+           in ({samples = n, features = d, values = [], codes}, census, validity, boxes, target)
+      else let (census, validity) = Samples.survey options.log2 kept x
+           in (Samples.unnormalised options.log2 kept x, census, validity, no_boxes (), [])
+    let least = if options.missing == #raise then d else if options.quantile then 2 else 0
+    let is_bad i = census[i].infinite > 0 || validity[i].invalid > 0 || validity[i].observed < least
+    let refusal = refuse_unless (count n is_bad == 0) #bad_value
+    in {samples = {x, observed = each (.observed) validity, boxes, refusal}, census, target}
 
-  -- | The values of a matrix of `n` by `d`, written out.
-  def values [v] [l] [h] (n: i64) (d: i64) (x: matrix P.t [v] [l] [h]) : [n][d]P.t =
-    if l == 0 then unflatten (sized (n * d) x.values)
-    else in_parallel n (\i -> reading x (\value -> tabulate d (value i)))
+  -- | The samples mapped to the `target`, whose `table` of codes is given. They stay as codes if
+  -- that table serves them all, or if they are refused anyway.
+  def normalise_with [n] [v] [l] [h] [b] [t] [c] (options: options) (target: [t]f64) (table: [c]P.t)
+                     ({x, observed, refusal, boxes = _}: checked P.t [n] [v] [l] [h] [b])
+                     : matrix P.t [] [] [] =
+    if !options.quantile then x
+    else if share_a_table options.ties x.features observed || refusal != #none
+    then {samples = n, features = x.features, values = table, codes = x.codes}
+    else Quantile.expand options.ties target x.features x.codes observed
 
-  -- | 1 or -1, whichever makes the largest loading positive: the first of them, if rounding is all
-  -- that tells them apart.
-  local
-  def sign [d] (loadings: [d]P.t) : P.t =
-    let size j = f64.abs (P.to_f64 loadings[j])
-    let largest = fold (\a b -> if b > a then b else a) 0 d size
-    let enough = largest - f64.max 1e-12 (16 * P.to_f64 P.epsilon * largest)
-    let first = fold i64.min d d (\j -> if size j < enough then d else j)
-    in P.sgn loadings[first]
+  -- | The target is in the model's own type, so that new samples get the very same values.
+  #[noinline]
+  def normalise [n] [v] [l] [h] [b] [t] (options: options) (target: [t]P.t)
+                (samples: checked P.t [n] [v] [l] [h] [b]) : matrix P.t [] [] [] =
+    let target = each P.to_f64 target
+    let table = Quantile.table_of target (if options.quantile then samples.x.features else 0)
+    in normalise_with options target table samples
 
-  -- | `[1 | scores]`. The unity column is column 0 of the samples' factor, and meets the mean, which
-  -- is row 0 of the basis.
-  def design_of [n] [k] (scores: [n][k]P.t) : [n][1 + k]P.t =
-    in_parallel n (\i -> tabulate (1 + k) (\j -> if j == 0 then P.i64 1 else scores[i, j - 1]))
+  -- | `x`, of `d` features, with each one's mean in the place of its missing values.
+  def fill_with_means [v] [l] [h] (d: i64) (x: matrix P.t [v] [l] [h]) : matrix P.t [] [] [] =
+    Missing.fill (each P.f64 (fillings (Missing.observed_means d x))) x
 
-  -- | What `model_of` needs to know of the used features.
-  type features [u] =
-    {centre: [u]P.t, divisor: [u]P.t, weight: [u]P.t, unit: f64, variance: f64, scale: bool}
+  -- | Choose the features, and find their centres and weights. `epsilon` is that of the input's
+  -- type. After an `earlier` refusal none is chosen, which leaves the later steps nothing to do.
+  def standardise [d] (options: options) (epsilon: f64) (earlier: refusal) (moments: moments [d])
+                  : standardised P.t [] =
+    let overflows = count d (\j -> moments.deviation[j] == f64.inf) > 0
+    let earlier = earlier `or_else` refuse_unless (!overflows) #out_of_range
+    let top = if earlier == #none then options.top else 0
+    let {used, incomplete, constant} = choose top options.scale epsilon moments
+    let scaling = Model.scaling_of options.scale used moments
+    let refusal = earlier `or_else` refuse_unless scaling.within_range #out_of_range
+    in {used, incomplete, constant, scaling, refusal}
 
-  -- | How to centre and weigh the `used` features, and their total `variance` then.
-  def weighing [u] (scale: bool) (used: [u]i64) (mean: []f64) (deviation: []f64) : features [u] =
-    let (mean, deviation) = unzip (each (\j -> (mean[j], deviation[j])) used)
-    -- Products of values near 1 cannot overflow or vanish, and a power of two changes no digit.
-    let unit = if scale then 1
-               else unit_for (1 / P.least_square) (fold f64.max 0 u (\j -> deviation[j]))
-    let divisor = rounded deviation
-    let weight = each (\s -> if scale then P.(i64 1 / s) else P.f64 unit) divisor
-    let variance = fold (+) 0 u (\j -> (deviation[j] * P.to_f64 weight[j]) ** 2)
-    let within_range = variance < f64.inf && fold (&&) true u (\j -> P.(divisor[j] < inf))
-    in assert within_range {centre = rounded mean, divisor, weight, unit, variance, scale}
+  -- | The `k` leading components of `x`, once it is centred and weighted. `k` may be 0.
+  def decompose [v] [l] [h] [u] (n: i64) (k: i64) (scaling: scaling P.t [u])
+                (x: matrix P.t [v] [l] [h]) =
+    if k == 0
+    then { scores = replicate n (replicate k (P.i64 0)), components = replicate k scaling.centre
+         , singular = replicate k 0, converged = true, route = #none
+         }
+    else Svd.svd {x, centre = scaling.centre, weight = scaling.weight} n
+                 (scaling.variance * f64.i64 (n - 1)) k
 
-  -- | The signed model, in the data's own units, from the decomposition of the weighted data.
-  def model_of [n] [k] [u] ({centre, divisor, weight = _, unit, variance, scale}: features [u])
-                           (scores: [n][k]P.t) (components: [k][u]P.t) (singular: [k]f64) =
-    let signs = in_parallel k (\j -> sign components[j])
-    let components = in_parallel k (\j -> map (P.* signs[j]) components[j])
-    let scores = in_parallel n (\i -> map2 (\s y -> P.(s * y / f64 unit)) signs scores[i])
-    let basis_row j = if j == 0 then centre
-                      else map2 (\c s -> if scale then c P.* s else c) components[j - 1] divisor
-    -- Rounding must not put equal variances out of order.
-    let explained j = fold f64.min f64.inf (j + 1) (\i -> singular[i]) ** 2 / f64.i64 (n - 1)
-    in { design = design_of scores
-       , basis = in_parallel (1 + k) basis_row
-       , components
-       , explained = in_order k (\j -> P.f64 (explained j / unit / unit))
-       , total = variance / unit / unit
-       , divisor
-       }
+  -- | The boxes of the `used` ones among the `kept` features of `x`. The sort's own serve if that
+  -- is all of them.
+  def boxes_of [n] [width] [d] [u] [b] (log2: bool) (kept: [d]i64) (used: [u]i64)
+               (sorted: boxes [b]) (x: [n][width]P.t) : boxes [n] =
+    if u == d && b == n then sorted :> boxes [n]
+    else Boxes.boxes_of log2 (each (\j -> kept[j]) used) x
 
-  -- | The model of a prepared matrix of `n` by `d`, with at most `k` components.
-  def fit [v] [l] [h] (n: i64) (d: i64) (k: i64) (top: i64) (scale: bool)
-                      (x: matrix P.t [v] [l] [h]) =
-    let (mean, deviation) = Moments.moments x d
-    let {used, incomplete, constant} = choose top scale deviation
-    let features = weighing scale used mean deviation
-    let k = i64.min k (i64.min (n - 1) (length used))
-    let wide = n <= length used
-    let a = {x = select used x, centre = features.centre, weight = features.weight, wide}
-    let (scores, components, singular) =
-      if k == 0 then (replicate n (A.zeros k), replicate k features.centre, replicate k 0)
-      else Svd.svd a n (features.variance * f64.i64 (n - 1)) k
-    in (model_of features scores components singular, used, incomplete, constant)
+  -- | Whether `x` has a missing value.
+  def has_nan [v] [l] [h] (x: matrix P.t [v] [l] [h]) : bool =
+    !(is_coded x) && count v (\i -> P.isnan x.values[i]) > 0
 
-  -- | The scores of `n` prepared samples.
-  def project [v] [l] [h] [k] [u] (n: i64) (used: [u]i64) (mean: [u]P.t) (divisor: [u]P.t)
-                                  (components: [k][u]P.t) (x: matrix P.t [v] [l] [h]) : [n][k]P.t =
-    let a = {x = select used x, centre = mean, weight = each (P.i64 1 P./) divisor, wide = false}
-    let scores = A.times a n k (A.strips_of u k (\i j -> components[j, i]))
-    let usable_values = k == 0 || fold (&&) true n (\i -> !(P.isnan scores[i, 0]))
-    in assert usable_values scores
-
-  def reconstruct [n] [k] [u] (scores: [n][k]P.t) (basis: [1 + k][u]P.t) : [n][u]P.t =
-    A.matmul (design_of scores) basis
+  def all_finite [n] [k] (scores: [n][k]P.t) : bool =
+    let cells = flat scores
+    in count (n * k) (\i -> !(is_finite (P.to_f64 cells[i]))) == 0
 }

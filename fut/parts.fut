@@ -1,8 +1,12 @@
 -- | How work is cut up.
 --
--- All parallelism is `in_parallel` over parts whose number depends on sizes alone, and partial
--- sums are added in the order of their parts. There is no `reduce`, whose order the scheduler
--- would choose, so results have the same bits on any number of threads.
+-- The multicore compiler makes a task of every `map` and `tabulate`, whatever its size or
+-- attributes, and compiles one that contains another twice. So `in_parallel` marks the loops that
+-- are meant to be tasks, and `in_order`, `each` and `fold` are plain loops.
+--
+-- The number of parts depends on sizes alone, and partial sums are added in the order of their
+-- parts. There is no `reduce`, whose order the scheduler would choose, so results have the same
+-- bits on any number of threads.
 
 -- | Two parts for each of 32 cores. More would only add partial sums.
 def most_parts = 64i64
@@ -20,14 +24,22 @@ def piece (total: i64) (size: i64) (p: i64) = i64.max 0 (i64.min size (total - p
 -- | Rows or columns `first` to `first + count - 1`.
 type range = {first: i64, count: i64}
 
--- | Run `f` for each of `n` parts. Everything inside `f` is sequential.
-def in_parallel 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential_inner] tabulate n f
+def whole_range (count: i64) : range = {first = 0, count}
 
--- | `tabulate`, for arrays too small to be worth waking a thread for.
-def in_order 'a (n: i64) (f: i64 -> a) : *[n]a = #[sequential] tabulate n f
+-- | Piece `p`, when a range is cut into pieces of `size`.
+def subrange (all: range) (size: i64) (p: i64) : range =
+  {first = all.first + p * size, count = piece all.count size p}
 
--- | `map`, likewise.
-def each 'a 'b [n] (f: a -> b) (xs: [n]a) : *[n]b = #[sequential] map f xs
+-- | Run `f` for each of `n` parts, as one task.
+def in_parallel 'a (n: i64) (f: i64 -> a) : *[n]a = tabulate n f
+
+-- | `tabulate` on one thread: inside a part, or for arrays too small to be worth waking a thread.
+def in_order 'a (n: i64) (f: i64 -> a) : *[n]a =
+  -- The attribute keeps the array's shape and drops its computation.
+  loop out = #[scratch] tabulate n f for i < n do out with [i] = f i
+
+-- | `map` on one thread.
+def each 'a 'b [n] (f: a -> b) (xs: [n]a) : *[n]b = in_order n (\i -> f xs[i])
 
 -- | `flatten`, for an array that will be indexed: the compiler would divide each index by `m`.
 def flat 'a [n] [m] (rows: [n][m]a) : [n * m]a = opaque (flatten rows)
@@ -35,6 +47,11 @@ def flat 'a [n] [m] (rows: [n][m]a) : [n * m]a = opaque (flatten rows)
 -- | Combine `f 0` to `f (n - 1)` from the left.
 def fold 'a (op: a -> a -> a) (start: a) (n: i64) (f: i64 -> a) : a =
   loop total = start for i < n do op total (f i)
+
+-- | The sum of `f 0` to `f (n - 1)`. Adding runs of terms first keeps a long sum's digits.
+def long_sum (n: i64) (f: i64 -> f64) : f64 =
+  let run = 64
+  in fold (+) 0 (ceil_div n run) (\r -> fold (+) 0 (piece n run r) (\i -> f (r * run + i)))
 
 -- | An array whose elements will be written before they are read.
 def buffer 'a (n: i64) (like: a) : *[n]a = #[scratch] replicate n like

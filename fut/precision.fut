@@ -1,7 +1,7 @@
 -- | What differs between float64 and float32. Every other module is written once over this.
 
-import "lanes"
-import "tile"
+import "linalg/lanes"
+import "linalg/products"
 
 module type precision = {
   include float
@@ -9,9 +9,8 @@ module type precision = {
   -- | 64 bytes of values: a cache line, and two AVX2 registers.
   module lanes: lanes with scalar = t
 
-  -- | See `tile`. It is instantiated here, once, because every copy adds seconds to the build.
-  val accumulate [n] [q] : (i64 -> i64 -> t) -> i64 -> i64 -> [q]t -> i64 -> i64 -> *[n]t -> *[n]t
-  val strip_product [p] [q] : i64 -> i64 -> [p]t -> layout -> i64 -> i64 -> [q]t -> i64 -> *[]t
+  -- | Applied here, once, because each application of a module compiles its functions again.
+  module products: products with t = t
 
   -- | The error that the eigensolver may leave in a unit vector.
   val tolerance : f64
@@ -22,16 +21,24 @@ module type precision = {
 
 module double : precision with t = f64 = {
   module lanes = twice (four_lanes f64)
-  open tile f64 lanes
+  module products = products f64 lanes
   open f64
+
+  -- A tenth of the 1e-9 within which results agree with R's.
   def tolerance = 1e-10f64
+
+  -- With room to spare: the least normal number over `epsilon ** 2` is 5e-277.
   def least_square = 1e-270f64
 }
 
 module single : precision with t = f32 = {
   module lanes = twice (twice (four_lanes f32))
-  open tile f32 lanes
+  module products = products f32 lanes
   open f32
+
+  -- About what rounding the products to float32 leaves in any case.
   def tolerance = 2e-5f64
+
+  -- The least normal number over `epsilon ** 2`.
   def least_square = 1e-24f64
 }

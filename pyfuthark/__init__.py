@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from pyfuthark.decomposition.fitting import pca, quantile_normalize
     from pyfuthark.decomposition.model import load_model
     from pyfuthark.decomposition.verification import verify
-    from pyfuthark.matrices.reading import read_matrix
+    from pyfuthark.io.reading import read_matrix
     from pyfuthark.profiling.comparison import compare
+    from pyfuthark.profiling.diagnose import diagnose
     from pyfuthark.profiling.profile import load_profile, profile
     from pyfuthark.profiling.scaling import scaling
 
@@ -24,6 +25,7 @@ __all__ = [
     "Notice",
     "ToolchainError",
     "compare",
+    "diagnose",
     "load",
     "load_model",
     "load_profile",
@@ -39,13 +41,14 @@ __all__ = [
 # Imported on first use, so that nobody pays for pandas or cffi without using them.
 _HOMES = {
     "compare": "profiling.comparison",
+    "diagnose": "profiling.diagnose",
     "load": "binding.program",
     "load_model": "decomposition.model",
     "load_profile": "profiling.profile",
     "pca": "decomposition.fitting",
     "profile": "profiling.profile",
     "quantile_normalize": "decomposition.fitting",
-    "read_matrix": "matrices.reading",
+    "read_matrix": "io.reading",
     "scaling": "profiling.scaling",
     "verify": "decomposition.verification",
 }

@@ -27,6 +27,17 @@ class Result:
     design: Array
     basis: Array
     used: NDArray[np.intp]
+    kept: NDArray[np.intp]
+    normalized: Array
+    """The kept features after `log2` and normalisation, with their missing values still NaN."""
+    total: Array
+    detected: NDArray[np.intp]
+    missing: NDArray[np.intp]
+    length: Array
+    residual: Array
+    score_distance: Array
+    before: Array
+    after: Array
 
 
 def quantile_normalize(
@@ -34,12 +45,15 @@ def quantile_normalize(
     *,
     target: ArrayLike | None = None,
     ties: str = "midrank",
+    log2: bool = False,
     threads: int | None = None,
 ) -> Array:
     """Give every sample (row) the same distribution. NaN stays NaN."""
     if ties not in ("midrank", "mean"):
         raise ValueError(f"ties must be 'midrank' or 'mean', not {ties!r}")
     x = np.array(x, dtype=np.float64)
+    if log2:
+        x = np.log2(x + 1)
     target = _target(x) if target is None else np.sort(np.asarray(target, dtype=np.float64))
     for sample in x:
         observed = ~np.isnan(sample)
@@ -64,21 +78,24 @@ def pca(
     top: int | None = None,
     scale: bool = False,
     missing: str = "raise",
+    min_value: float | None = None,
+    min_samples: int | float | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Normalise, choose features, centre, scale, and take a full SVD."""
-    x = np.asarray(x, dtype=np.float64)
-    if np.isinf(x).any() or (missing != "drop" and np.isnan(x).any()):
+    """Filter, normalise, choose features, centre, scale, and take a full SVD."""
+    epsilon = float(np.finfo(np.float32 if np.asarray(x).dtype == np.float32 else np.float64).eps)
+    given = np.asarray(x, dtype=np.float64)
+    kept = _passing(given, min_value, min_samples)
+    if np.isinf(given).any() or (missing == "raise" and np.isnan(given[:, kept]).any()):
         raise ValueError("x has missing or infinite values")
-    if log2:
-        x = np.log2(x + 1)
-    target = _target(x) if quantile else None
-    if quantile:
-        x = quantile_normalize(x, target=target, ties=ties)
+    logged = np.log2(given[:, kept] + 1) if log2 else given[:, kept]
+    target = _target(logged) if quantile else None
+    normalized = quantile_normalize(logged, target=target, ties=ties) if quantile else logged
 
+    x = _filled(normalized) if missing == "mean" else normalized
     used = np.flatnonzero(~np.isnan(x).any(axis=0))
-    if top is not None:
-        used = np.sort(used[np.argsort(-x[:, used].var(axis=0), kind="stable")[:top]])
+    if top is not None and top < len(used):
+        used = used[_most_variable(x[:, used], top, epsilon)]
     if scale:
         used = used[np.ptp(x[:, used], axis=0) > 0]
     x = x[:, used]
@@ -94,6 +111,7 @@ def pca(
     components = np.array([_signed(component) for component in components[:k]])
     scores = centred @ components.T
     variance = singular**2 / (n - 1)
+    varying = singular[:k] > singular[0] * max(n, d) * np.finfo(np.float64).eps
     return Result(
         scores=scores,
         components=components,
@@ -105,8 +123,53 @@ def pca(
         target=target,
         design=np.column_stack([np.ones(n), scores]),
         basis=np.vstack([mean, components * deviation]),
-        used=used,
+        used=kept[used],
+        kept=kept,
+        normalized=normalized,
+        total=np.nansum(given, axis=1),
+        detected=np.count_nonzero(np.nan_to_num(given), axis=1),
+        missing=np.isnan(given).sum(axis=1),
+        length=np.linalg.norm(centred, axis=1),
+        residual=np.linalg.norm(centred - scores @ components, axis=1),
+        score_distance=np.sqrt((scores[:, varying] ** 2 / variance[:k][varying]).sum(axis=1)),
+        before=np.array([_box(sample) for sample in logged[:, used]]),
+        after=np.array([_box(sample) for sample in normalized[:, used]]),
     )
+
+
+def _passing(x: Array, min_value: float | None, min_samples: float | None) -> NDArray[np.intp]:
+    """The features that reach `min_value` in a count, or a fraction, of the samples."""
+    if min_value is None and min_samples is None:
+        return np.arange(x.shape[1])
+    if isinstance(min_samples, float | np.floating):
+        min_samples = np.ceil(round(float(str(min_samples)) * len(x), 9))
+    reaching = (x >= (-np.inf if min_value is None else min_value)).sum(axis=0)
+    return np.flatnonzero(reaching >= (min_samples or 1))
+
+
+def _filled(x: Array) -> Array:
+    """Each feature's mean in the place of its NaNs, unless it has nothing else."""
+    least = np.fmin.reduce(x, axis=0)  # from which a constant feature differs by exactly 0
+    mean = least + np.nansum(x - least, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
+    return np.where(np.isnan(x), mean, x)
+
+
+def _most_variable(x: Array, top: int, epsilon: float) -> NDArray[np.intp]:
+    """The `top` columns of largest deviation. Among those that only rounding parts, the first."""
+    deviation = (x - x[0]).std(axis=0, ddof=1)
+    grain = max(epsilon, 8 * float(np.finfo(np.float64).eps))
+    slack = grain * np.abs(x.mean(axis=0)) + (grain + 1e-10) * deviation
+    deviation[deviation <= slack] = 0
+    slack = np.minimum(slack, 1e-4 * deviation)
+    last = np.argsort(-deviation, kind="stable")[top - 1]
+    deviation[np.abs(deviation - deviation[last]) <= slack + slack[last]] = deviation[last]
+    return np.sort(np.argsort(-deviation, kind="stable")[:top])
+
+
+def _box(sample: Array) -> Array:
+    """The minimum, quartiles and maximum of the observed values."""
+    observed = np.sort(sample[~np.isnan(sample)])
+    return _resample(observed, 5) if len(observed) else np.full(5, np.nan)
 
 
 def _target(x: Array) -> Array:

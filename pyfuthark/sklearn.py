@@ -6,19 +6,20 @@ import numpy as np
 
 from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
+from pyfuthark.decomposition.conversion import as_target
 from pyfuthark.decomposition.fitting import pca, quantile_normalize
-from pyfuthark.decomposition.inputs import as_target
 from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.labels import frame
-from pyfuthark.decomposition.model import Model
+from pyfuthark.decomposition.model import spreads_of
 from pyfuthark.decomposition.settings import (
+    Filling,
     Missing,
     check_choice,
     check_ties,
     optional_count,
     switch,
 )
-from pyfuthark.extras import require
+from pyfuthark.support.extras import require
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")
@@ -34,9 +35,6 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 __all__ = ["QuantileNormalizer", "QuantilePCA"]
 
 _FLOATS = [np.float64, np.float32]
-
-# A component within this many roundings of nothing has no variance to whiten.
-_ROUNDINGS = 16
 
 
 class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -66,6 +64,7 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
     Args:
         target: A distribution to use instead of learning one.
         ties: "midrank" (limma) or "mean" (qnorm).
+        log2: Start with log2(x + 1).
         missing: Refuse NaN ("raise"), or "keep" it in place, as limma does.
         threads: The default is every usable core.
 
@@ -73,16 +72,20 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
         target_: The distribution, ascending.
     """
 
+    log2 = False  # for estimators pickled before it was an argument
+
     def __init__(
         self,
         *,
         target: object = None,
         ties: Ties = "midrank",
+        log2: bool = False,
         missing: Literal["raise", "keep"] = "raise",
         threads: int | None = None,
     ) -> None:
         self.target = target
         self.ties = ties
+        self.log2 = log2
         self.missing = missing
         self.threads = threads
 
@@ -99,6 +102,7 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
             self._validated(X, reset=False),
             target=self.target_,
             ties=self.ties,
+            log2=self.log2,
             threads=self.threads,
         )
         return normalized
@@ -107,10 +111,13 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
         check_choice("missing", self.missing, "raise", "keep")
         check_ties(self.ties)
         ties, threads = self.ties, optional_count("threads", self.threads)
+        log2 = switch("log2", self.log2)
         values = self._validated(X, ensure_min_features=2)
         given = None if self.target is None else as_target(self.target, values.dtype)
-        with naming_bad_values(values, Demands(ranked=True)):
-            normalized, target = kernel.normalize(values, target=given, ties=ties, threads=threads)
+        with naming_bad_values(values, Demands(ranked=True, log2=log2)):
+            normalized, target = kernel.normalize(
+                values, target=given, ties=ties, log2=log2, threads=threads
+            )
         self.target_ = target.copy()
         return normalized
 
@@ -128,6 +135,10 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
         target_: The distribution that samples are given, or None.
     """
 
+    # Estimators pickled before these were arguments have neither.
+    min_value: float | None = None
+    min_samples: int | float | None = None
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -138,6 +149,8 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
         top: int | None = None,
         scale: bool = False,
         missing: Missing = "raise",
+        min_value: float | None = None,
+        min_samples: int | float | None = None,
         whiten: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -148,6 +161,8 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
         self.top = top
         self.scale = scale
         self.missing = missing
+        self.min_value = min_value
+        self.min_samples = min_samples
         self.whiten = whiten
         self.threads = threads
 
@@ -174,7 +189,8 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         values = self._validated(X, reset=False)
-        return self._whitened(self.model_.transform(values, threads=self.threads))
+        missing: Filling = "mean" if self.model_.settings.missing == "mean" else "raise"
+        return self._whitened(self.model_.transform(values, missing=missing, threads=self.threads))
 
     def inverse_transform(self, X: Any) -> Floats:
         """The normalised samples that scores stand for, over the features in `model_.used`.
@@ -188,23 +204,14 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
                 f"X has {scores.shape[1]} columns, but there are {self.n_components_} components"
             )
         if self.whiten:
-            scores *= _spreads(self.model_)
+            scores *= spreads_of(self.model_)
         basis = np.ascontiguousarray(self.model_.basis, scores.dtype)
         return kernel.reconstruct(scores, basis, threads=self.threads)
 
     def _whitened(self, scores: Floats) -> Floats:
         if not self.whiten:
             return scores
-        spreads = _spreads(self.model_)
+        spreads = spreads_of(self.model_)
         whitened = np.zeros_like(scores)
         np.divide(scores, spreads, out=whitened, where=spreads > 0)
         return whitened
-
-
-def _spreads(model: Model) -> Floats:
-    """Each component's standard deviation, or 0 where rounding alone could have made it."""
-    variance = np.asarray(model.explained_variance)
-    rounding = _ROUNDINGS * np.finfo(variance.dtype).eps
-    centre = model.mean if model.deviation is None else model.mean / model.deviation
-    noise = max(rounding * variance[0], (rounding * np.linalg.norm(centre)) ** 2)
-    return np.sqrt(np.where(variance > noise, variance, 0))

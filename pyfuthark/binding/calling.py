@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pyfuthark.binding.codecs import codec_for
 from pyfuthark.binding.context import Context, SizeError
 from pyfuthark.binding.library import Library
-from pyfuthark.binding.primitives import ArrayCodec
-from pyfuthark.binding.records import with_prefix
-from pyfuthark.binding.scope import Scope
+from pyfuthark.binding.values.codecs import codec_for
+from pyfuthark.binding.values.primitives import ArrayCodec
+from pyfuthark.binding.values.records import with_prefix
+from pyfuthark.binding.values.scope import Scope
 
 
 class Caller:
@@ -40,6 +40,11 @@ class Caller:
                 return self._outputs[0].from_c(slots[0], scope)
             outputs = zip(self._outputs, slots, strict=True)
             return tuple(codec.from_c(slot, scope) for codec, slot in outputs)
+
+    def validate(self, context: Context, arguments: tuple[Any, ...]) -> None:
+        """Raise as a call would if an argument is of the wrong type."""
+        with context.lock, Scope(context) as scope:
+            self._convert(self._in_order(arguments, {}), scope)
 
     def _convert(self, arguments: tuple[Any, ...], scope: Scope) -> list[Any]:
         converted = []

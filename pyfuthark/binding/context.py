@@ -11,9 +11,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from pyfuthark.binding import recording
 from pyfuthark.binding.library import Library
+from pyfuthark.binding.recording import recorder
 from pyfuthark.errors import FutharkError
+from pyfuthark.toolchain.cpu import usable_cores
 
 MAX_THREADS = 1024
 MAX_SPLIT = 65536
@@ -30,22 +31,10 @@ class SizeError(ValueError):
     """Arrays that must agree in size do not."""
 
 
-def usable_cores() -> int:
-    """The cores that this process may use, by its affinity and its cgroup's quota."""
-    affinity = frozenset(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    return _cores_under(affinity)
-
-
-@functools.cache
-def _cores_under(affinity: frozenset[int] | None) -> int:
-    """Counted once for each affinity, since joblib reads several files to answer."""
-    import joblib
-
-    return min(int(joblib.cpu_count()), MAX_THREADS)
-
-
 def thread_count(threads: int | None) -> int:
-    return usable_cores() if threads is None else _checked_count("threads", threads, MAX_THREADS)
+    if threads is None:
+        return min(usable_cores(), MAX_THREADS)
+    return _checked_count("threads", threads, MAX_THREADS)
 
 
 def _checked_count(name: str, value: int, limit: int) -> int:
@@ -62,10 +51,16 @@ class Context:
     The C context is freed when this object dies, which is after every opaque value in it.
     """
 
-    def __init__(self, library: Library, threads: int | None, split: int | None) -> None:
+    def __init__(
+        self, library: Library, threads: int | None, split: int | None, spin: bool = True
+    ) -> None:
+        if not isinstance(spin, bool):
+            raise TypeError(f"spin must be True or False, not {spin!r}")
         self.library = library
         self.threads = thread_count(threads)
         self.split = None if split is None else _checked_count("split", split, MAX_SPLIT)
+        self.spin = spin  # as asked for
+        self.spins = False
         self.lock = threading.RLock()
         self.closed = False
         self.kept_bytes = KEPT_BYTES
@@ -83,7 +78,7 @@ class Context:
         _contexts.add(self)
         if message := self._take_message():  # a top-level constant failed
             raise _error_for(message)
-        self._apply_split()
+        self._tune_scheduler()
 
     def call(self, entry: str, function: Callable[..., int], arguments: list[Any]) -> None:
         """Run an entry point's C function, without the GIL, and raise if it fails."""
@@ -91,18 +86,21 @@ class Context:
             raise ValueError(f"{self.library.build.name} is closed")
         if self._lost_workers:
             self._restart_workers()
-        recorder = recording.current()
+        recording = recorder.current()
         try:
             self.library.lib.pf_guard_begin_call(self.pointer, _ctrl_c_raises_here())
-            if recorder is None:
+            if recording is None:
                 status = function(self.pointer, *arguments)
             else:
                 run = functools.partial(function, self.pointer, *arguments)
-                status = recorder.call(self, entry, run)
+                status = recording.call(self, entry, run)
         finally:
             message = self._take_message()
-        if status != 0 or message:  # see guard_division.h for a failure with no status
-            raise _error_for(message or f"{entry} was stopped")
+        if status != 0 or message:  # see guard/division.h for a failure with no status
+            message = message or f"{entry} was stopped"
+            if recording is not None:
+                recording.failed(str(_error_for(message)))
+            raise _error_for(message)
 
     def failure(self) -> Exception:
         """The error that a C function other than an entry point has just reported."""
@@ -140,14 +138,18 @@ class Context:
     def _restart_workers(self) -> None:
         self._require_threads()
         self.library.lib.pf_guard_set_threads(self.pointer, self.threads)
-        self._apply_split()
+        self._tune_scheduler()
         self._lost_workers = False
 
     def _require_threads(self) -> None:
         if not self.library.lib.pf_guard_can_start(self.threads):
             raise OSError(f"the system refuses to start {self.threads} threads: ask for fewer")
 
-    def _apply_split(self) -> None:
+    def _tune_scheduler(self) -> None:
+        # A spinning worker with no core of its own would hold up one that has work.
+        self.spins = self.spin and (self.threads == 1 or self.threads <= usable_cores())
+        if self.spins and self.threads > 1:
+            self.library.lib.pf_probe_set_spin(self.pointer)
         if self.split is not None:
             self.library.lib.pf_probe_set_split(self.pointer, self.split)
 

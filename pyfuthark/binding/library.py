@@ -11,8 +11,9 @@ from futhark_ffi.build import strip_includes
 
 from pyfuthark.binding import manifest
 from pyfuthark.errors import ToolchainError
-from pyfuthark.toolchain import artifact, splice
+from pyfuthark.toolchain import artifact
 from pyfuthark.toolchain.artifact import Build
+from pyfuthark.toolchain.runtime import splice
 
 _opened: dict[Path, "Library"] = {}
 
@@ -31,6 +32,10 @@ class Library:
         """What `futhark_ffi.Futhark` takes: Futhark's own functions alone, and `free`."""
         ffi, lib = self._open((splice.HEADERS / "futhark_ffi_api.h").read_text("utf-8"))
         return SimpleNamespace(ffi=ffi, lib=lib)
+
+    @functools.cached_property
+    def line_table(self) -> bytes:
+        return (self.build.directory / artifact.LINES).read_bytes()
 
     def _open(self, *declarations: str) -> tuple[Any, Any]:
         directory = self.build.directory

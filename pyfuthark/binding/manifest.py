@@ -35,5 +35,5 @@ def _entry_point(name: str, entry: dict[str, Any]) -> EntryPoint:
     outputs = tuple(output["type"] for output in listed)
     result = outputs[0] if len(outputs) == 1 else f"({', '.join(outputs)})"
     signature = " ".join([name, *map(str, inputs), ":", result])
-    doc = f"{signature}\n\n{entry.get('doc', '')}".strip()
+    doc = f"{signature}\n\n{entry.get('doc') or ''}".strip()
     return EntryPoint(name, entry["cfun"], inputs, outputs, signature, doc)

@@ -8,26 +8,32 @@ from pyfuthark.binding.calling import caller_for
 from pyfuthark.binding.context import Context
 from pyfuthark.binding.library import Library, open_library
 from pyfuthark.binding.manifest import EntryPoint, Parameter
-from pyfuthark.files import StrPath
+from pyfuthark.support.files import StrPath
+from pyfuthark.toolchain.artifact import Build
 
 
-def load(path: StrPath, threads: int | None = None, split: int | None = None) -> "Program":
+def load(
+    path: StrPath, threads: int | None = None, split: int | None = None, *, spin: bool = True
+) -> "Program":
     """Compile the Futhark program at `path`, unless it is in the cache, and open it.
 
     `threads` defaults to the cores that this process may use. `split` cuts each statically
-    scheduled task into that many parts, which evens out an unbalanced one.
+    scheduled task into that many parts, which evens out an unbalanced one. With `spin`, idle
+    workers stay awake for 0.2 ms, unless threads outnumber cores; without, they sleep at once.
     """
     from pyfuthark.toolchain.building import build  # the prebuilt PCA needs none of it
 
-    return Program(open_library(build(path)), threads, split)
+    return Program(open_library(build(path)), threads, split, spin)
 
 
 class Program:
     """A loaded program. Its entry points are attributes, and items whatever their names."""
 
-    def __init__(self, library: Library, threads: int | None, split: int | None = None) -> None:
+    def __init__(
+        self, library: Library, threads: int | None, split: int | None = None, spin: bool = True
+    ) -> None:
         self._library = library
-        self._context = Context(library, threads, split)
+        self._context = Context(library, threads, split, spin)
         # For help(), which shows an instance's own docstring.
         self.__doc__ = "\n\n".join(f"entry {entry.doc}" for entry in library.entry_points.values())
 
@@ -79,6 +85,20 @@ class Program:
 
     def _no_such_entry(self, name: str) -> str:
         return f"{self._library.build.name} has no entry point `{name}`, only: {', '.join(self)}"
+
+
+def reopened(program: Program, threads: int, split: int | None) -> Program:
+    """The same build with a context of its own."""
+    return Program(program._library, threads, split, program._context.spin)
+
+
+def build_of(program: Program) -> Build:
+    return program._library.build
+
+
+def context_of(program: Program) -> Context:
+    """For the rest of pyfuthark. Not a method, which would hide an entry point of its name."""
+    return program._context
 
 
 class Entry:

@@ -7,6 +7,8 @@ import click
 
 from pyfuthark.errors import ToolchainError
 
+_NAME_WIDTH = 12
+
 
 @click.command("doctor")
 def command() -> None:
@@ -28,7 +30,7 @@ def command() -> None:
             finding = check()
         except ToolchainError as error:
             finding, healthy = f"PROBLEM: {error}", False
-        click.echo(f"{name:<12} {finding}")
+        click.echo(f"{name:<{_NAME_WIDTH}} {finding}")
     if not healthy:
         raise click.exceptions.Exit(1)
 
@@ -42,8 +44,10 @@ def _pca_library() -> str:
 
 
 def _futhark() -> str:
-    from pyfuthark.toolchain.fetching import HOW_TO_INSTALL, routes
-    from pyfuthark.toolchain.futhark import installed_futhark
+    from pyfuthark.toolchain.compilers.fetching import HOW_TO_INSTALL, routes
+    from pyfuthark.toolchain.compilers.futhark import installed_futhark
+    from pyfuthark.toolchain.compilers.versions import caveat
+    from pyfuthark.toolchain.runtime.rewriting import is_before
 
     futhark = installed_futhark()
     if futhark is None:
@@ -51,13 +55,15 @@ def _futhark() -> str:
             return f"none yet: it will be fetched into the cache from {origins[0]} when needed"
         raise ToolchainError(f"there is none. {HOW_TO_INSTALL}")
     found = f"{futhark.version} at {futhark.path}"
-    if tuple(map(int, futhark.version.split("."))) < (0, 25, 32):
-        return f"{found}; for source locations in profiles, use 0.25.32 or later"
+    if is_before(futhark.version, "0.25.32"):
+        found += "; for source locations in profiles, use 0.25.32 or later"
+    if untested := caveat(futhark.version):
+        found += f"\n{'':<{_NAME_WIDTH}} {untested}"
     return found
 
 
 def _c_compiler() -> str:
-    from pyfuthark.toolchain.c_compiler import find_c_compiler
+    from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler
 
     version = find_c_compiler().version
     if "clang" in version:
@@ -76,7 +82,7 @@ def _cpu() -> str:
 
 
 def _cores() -> str:
-    from pyfuthark.binding.context import usable_cores
+    from pyfuthark.toolchain.cpu import usable_cores
 
     usable, present = usable_cores(), os.cpu_count()
     limit = "" if usable == present else "; CPU affinity or a container's quota withholds the rest"

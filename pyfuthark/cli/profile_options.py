@@ -1,5 +1,6 @@
 """What the `profile` and `scale` commands share: their arguments, opening them, and saving."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from pyfuthark.cli.outputs import refuse_overwriting
 
 if TYPE_CHECKING:
     from pyfuthark.binding.program import Entry
-    from pyfuthark.inputs.datasets import Dataset
+    from pyfuthark.profiling.arguments.datasets import Dataset
     from pyfuthark.profiling.profile import Profile
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(1)
+_LONGEST_NAME = 80
 
 _OPTIONS = [
     click.argument("program", type=EXISTING_FILE),
@@ -26,6 +28,9 @@ _OPTIONS = [
     click.option("-o", "--output", type=NEW_FILE, help="Save the profile, or as .html its page."),
     click.option("--dataset", metavar="NAME", help="Only the test cases with this in their name."),
     click.option("--split", type=POSITIVE, metavar="N", help="Cut static tasks into N parts."),
+    click.option(
+        "--no-spin", is_flag=True, help="Let workers sleep at once, as stock Futhark does."
+    ),
     click.option(
         "--runs", type=POSITIVE, metavar="N", default=5, show_default=True, help="Calls to time."
     ),
@@ -47,33 +52,42 @@ class Job:
     output: Path | None
     dataset: str | None
     split: int | None
+    no_spin: bool
     runs: int
 
     @contextmanager
     def opened(self, threads: int | None = None) -> "Iterator[tuple[Entry, list[Dataset]]]":
         """The entry point and its arguments. A bad output is refused before the long work."""
         from pyfuthark.binding.program import load
-        from pyfuthark.inputs.datasets import choose_entry, datasets_for, input_files
+        from pyfuthark.profiling.arguments.datasets import choose_entry, datasets_for, input_files
 
-        if self.output and not self.output.parent.is_dir():
-            raise FileNotFoundError(f"there is no directory {self.output.parent} to write in")
-        with load(self.program, threads, self.split) as loaded:
+        require_directory(self.output)
+        with load(self.program, threads, self.split, spin=not self.no_spin) as loaded:
             entry = choose_entry(loaded, self.entry)
             if self.output:
                 refuse_overwriting([self.output], input_files(loaded, self.program, self.inputs))
             yield entry, datasets_for(entry, self.program, self.inputs, self.dataset)
 
-    def save(self, profile: "Profile") -> None:
-        if self.output is None:
-            return
-        if self.output.suffix.lower() in (".html", ".htm"):
-            profile.to_html(self.output)
-        else:
-            profile.save(self.output)
-        click.echo(f"wrote {self.output}", err=True)
+
+def require_directory(output: Path | None) -> None:
+    if output and not output.parent.is_dir():
+        raise FileNotFoundError(f"there is no directory {output.parent} to write in")
 
 
-def call_on_each(entry: "Entry", datasets: "list[Dataset]", runs: int) -> None:
-    for dataset in datasets:
-        for _ in range(runs):
-            entry(*dataset.arguments)
+def save(profile: "Profile", output: Path | None) -> None:
+    if output is None:
+        return
+    if output.suffix.lower() in (".html", ".htm"):
+        profile.to_html(output)
+    else:
+        profile.save(output)
+    click.echo(f"wrote {output}", err=True)
+
+
+def name_in_profile(dataset: "Dataset") -> str:
+    """Values on the command line are their own name, and may be long."""
+    if not dataset.arguments:
+        return ""
+    if len(dataset.name) <= _LONGEST_NAME:
+        return dataset.name
+    return f"{dataset.name[: _LONGEST_NAME - 12]}... {zlib.crc32(dataset.name.encode()):08x}"

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from pyfuthark.cli.profile_options import POSITIVE, Job, call_on_each, job_options
-from pyfuthark.wording import listed
+from pyfuthark.cli.profile_options import POSITIVE, Job, job_options, name_in_profile, save
+from pyfuthark.support.wording import listed
 
 
 def _counts(
@@ -31,7 +31,7 @@ def command(threads: list[int] | None, **options: Any) -> None:
     Thread counts beyond this machine's cores are only predicted. INPUTS are as for `profile`.
     With -o, a profile on all usable cores is saved together with the sweep, for `report` to plot.
     """
-    from pyfuthark.profiling.profile import profile
+    from pyfuthark.profiling.diagnose import Diagnosis
     from pyfuthark.profiling.scaling import scaling
     from pyfuthark.profiling.views.console import show
     from pyfuthark.profiling.views.scaling import sweep_text
@@ -45,8 +45,8 @@ def command(threads: list[int] | None, **options: Any) -> None:
             sweep = scaling(entry, *dataset.arguments, threads=threads, repeats=job.runs)
             show(sweep_text(f"{job.program.name}: {entry.name} on {dataset.name}", sweep))
         if job.output:
-            call_on_each(entry, datasets, 1)  # the sweep warmed up its own contexts, not this one
-            with profile() as recorded:
-                call_on_each(entry, datasets, job.runs)
+            diagnosis = Diagnosis(entry)
+            diagnosis.run(dataset.arguments, job.runs, name=name_in_profile(dataset))
+            recorded = diagnosis.profile()
             recorded.scaling = sweep
-            job.save(recorded)
+            save(recorded, job.output)

@@ -5,28 +5,31 @@ from typing import Any
 
 import click
 
-from pyfuthark.cli.pca_options import METHOD, READING, chosen, matrix_options, refuse_given
+from pyfuthark.cli.pca.options import input_options, method_options, refuse_given, taken_method
+from pyfuthark.cli.reading_options import READING
 
 
 @click.command()
-@matrix_options
-def command(file: Path | None, threads: int | None, **options: Any) -> None:
+@method_options
+@input_options
+def command(files: tuple[Path, ...], threads: int | None, **options: Any) -> None:
     """Check Futhark's PCA against plain NumPy.
 
     The matrix is FILE, read as `pca` reads it, or else a seeded, simulated one.
     Exits with 1 on a mismatch.
     """
-    if file is None:
+    if not files:
         refuse_given(READING, "without a FILE")
+    method = taken_method(options)
 
-    from pyfuthark.cli.pca_progress import stage
-    from pyfuthark.cli.pca_source import read_source
+    from pyfuthark.cli.pca.source import read_source
+    from pyfuthark.cli.progress import stage
     from pyfuthark.decomposition.verification import verify
 
-    source = read_source(file, chosen(options, READING))
-    source.check_verifiable()
+    source = read_source(files, options, threads)
+    source.check_fits_in_memory("verify")
     with stage("Verifying against NumPy"):
-        verification = verify(source.values, **chosen(options, METHOD), threads=threads)
+        verification = verify(source.values, **method, threads=threads)
     click.echo(f"{source.title}: {source.size}\n\n{verification}")
     if not verification.ok:
         click.get_current_context().exit(1)

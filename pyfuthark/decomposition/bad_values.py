@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import BadValueError, Floats
+from pyfuthark.decomposition.kernel import BadValueError, Floats, Integers
 from pyfuthark.decomposition.labels import Labels
-from pyfuthark.decomposition.settings import Settings
-from pyfuthark.wording import counted, quoted
+from pyfuthark.decomposition.settings import Missing, Settings
+from pyfuthark.support.wording import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,7 @@ class Demands:
 
     ranked: bool
     log2: bool = False
-    complete: slice | NDArray[np.int64] | None = None
+    complete: slice | Integers | None = None
     """The features that may not be missing."""
     if_missing: str = ""
 
@@ -30,12 +29,20 @@ class Demands:
             log2=settings.log2,
             complete=slice(None) if settings.missing == "raise" else None,
             if_missing='PCA needs complete data; missing="drop" (--drop-missing) leaves out '
-            "the incomplete features",
+            'the incomplete features, and missing="mean" (--missing mean) fills them in',
         )
 
     @classmethod
-    def of_transform(cls, settings: Settings, used: NDArray[np.int64]) -> "Demands":
-        return cls(settings.quantile, settings.log2, used, "the model uses that feature")
+    def of_transform(
+        cls, settings: Settings, used: Integers, missing: Missing = "raise"
+    ) -> "Demands":
+        return cls(
+            ranked=settings.quantile,
+            log2=settings.log2,
+            complete=None if missing == "mean" else used,
+            if_missing='the model uses that feature; missing="mean" (--missing mean) gives it '
+            "the model's mean",
+        )
 
 
 @contextmanager
@@ -48,9 +55,10 @@ def naming_bad_values(
     """
     try:
         yield
-    except BadValueError:
+    except BadValueError as error:
+        kept = slice(None) if error.kept is None else error.kept
         for row, sample in enumerate(x, first_row):
-            if fault := _fault(sample, demands, labels):
+            if fault := _fault(sample, demands, kept, labels):
                 name = str(row) if labels is None else quoted(labels.samples[row])
                 raise ValueError(f"sample {name} has {fault}") from None
         raise
@@ -63,13 +71,15 @@ def check_rankable(n_features: int) -> None:
         )
 
 
-def _fault(sample: Floats, demands: Demands, labels: Labels | None) -> str | None:
+def _fault(
+    sample: Floats, demands: Demands, kept: slice | Integers, labels: Labels | None
+) -> str | None:
     missing = np.isnan(sample)
-    refused = np.isinf(sample)
-    if demands.log2:
-        refused |= sample <= -1
+    unusable = (sample <= -1) & demands.log2
     if demands.complete is not None:
-        refused[demands.complete] |= missing[demands.complete]
+        unusable[demands.complete] |= missing[demands.complete]
+    refused = np.isinf(sample)
+    refused[kept] |= unusable[kept]
     if refused.any():
         column = int(refused.argmax())
         value = sample[column]
@@ -82,7 +92,11 @@ def _fault(sample: Floats, demands: Demands, labels: Labels | None) -> str | Non
             f"the value {value:g} at feature {feature}, but log2(x + 1) needs values above -1. "
             "Are the data on a log scale already?"
         )
-    observed = len(sample) - int(missing.sum())
+    observed = int(np.count_nonzero(~missing[kept]))
     if demands.ranked and observed < 2:
-        return f"{counted(observed, 'observed value')}, but quantile normalisation needs at least 2"
+        where = "" if isinstance(kept, slice) else " in the features that passed the filter"
+        return (
+            f"{counted(observed, 'observed value')}{where}, but quantile normalisation needs at "
+            "least 2"
+        )
     return None

@@ -1,6 +1,7 @@
 """`pca` and `quantile_normalize`: check what was asked, call the kernel, label what it gives."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from pyfuthark.decomposition import kernel, notices
 from pyfuthark.decomposition.bad_values import Demands, check_rankable, naming_bad_values
-from pyfuthark.decomposition.inputs import as_matrix, as_target, is_dask_array
+from pyfuthark.decomposition.conversion import as_matrix, as_target, is_dask_array
 from pyfuthark.decomposition.kernel import Fit, Floats, Ties
 from pyfuthark.decomposition.labels import Labels, Table, frame
 from pyfuthark.decomposition.model import Model
-from pyfuthark.decomposition.settings import Missing, Settings, check_ties, optional_count
-from pyfuthark.wording import counted
+from pyfuthark.decomposition.settings import Missing, Settings, check_ties, optional_count, switch
+from pyfuthark.errors import notice
+from pyfuthark.support.wording import counted
 
 DEFAULT_COMPONENTS = 10
 
@@ -28,13 +30,16 @@ def pca(
     top: int | None = None,
     scale: bool = False,
     missing: Missing = "raise",
+    min_value: float | None = None,
+    min_samples: int | float | None = None,
     threads: int | None = None,
 ) -> Model:
     """The exact principal components of quantile-normalised samples.
 
     Args:
-        x: Samples in rows and features in columns: an array, a DataFrame or a Dask array. It is
-            never changed. float32 is computed in float32, and everything else in float64.
+        x: Samples in rows and features in columns: an array, a table (pandas, Polars, Arrow,
+            AnnData or xarray) or a Dask array. It is never changed. float32 is computed in
+            float32, and everything else in float64.
         n_components: At most min(samples - 1, features used). The default is 10, or that limit.
         quantile: Give every sample the same distribution first.
         ties: Equal values in a sample get the target at their middle rank ("midrank", as in
@@ -42,19 +47,23 @@ def pca(
         log2: Start with log2(x + 1), as counts need.
         top: Keep only this many features: those that vary most after normalisation.
         scale: Give every feature unit variance, leaving out the constant ones.
-        missing: Refuse NaN ("raise"), or "drop" incomplete features after normalisation.
+        missing: Refuse NaN ("raise"), or, after normalisation, "drop" incomplete features or
+            give each missing value its feature's "mean".
+        min_value: Before all else, keep only the features that reach this value...
+        min_samples: ...in this many samples (1 by default), or this fraction of them if it is a
+            float. Without `min_value`, any observed value counts.
         threads: The default is every usable core.
 
     Example:
         >>> pca([[0, 0], [0, 2], [10, 0], [10, 2]], 1, quantile=False).scores.ravel().round(9)
         array([-5., -5.,  5.,  5.])
     """
-    settings = Settings(quantile, ties, log2, top, scale, missing)
+    settings = Settings(quantile, ties, log2, top, scale, missing, min_value, min_samples)
     asked = optional_count("n_components", n_components)
     threads = optional_count("threads", threads)
     labels = None
     if is_dask_array(x):
-        from pyfuthark.decomposition.blockwise import blocks, fitting
+        from pyfuthark.decomposition.dask import blocks, fitting
 
         matrix = blocks.whole_samples(x)
         n_features = matrix.shape[1]
@@ -65,33 +74,33 @@ def pca(
         n_features = values.shape[1]
         k = _components_to_fit(asked, values.shape, settings)
         with naming_bad_values(values, Demands.of_fit(settings), labels):
-            fit = kernel.fit(
-                values,
-                k,
-                quantile=settings.quantile,
-                ties=settings.ties,
-                log2=settings.log2,
-                top=settings.top,
-                scale=settings.scale,
-                drop_missing=settings.missing == "drop",
-                threads=threads,
-            )
+            fit = kernel.fit(values, k, settings, threads=threads)
         counts = not settings.log2 and notices.looks_like_counts(values)
-    _check_outcome(fit, asked)
-    notices.announce(fit, settings, n_features, counts=counts)
-    return Model(fit, settings, n_features, labels)
+    _check_outcome(fit, asked, n_features)
+    ids = labels.samples if labels else None
+    remarks = tuple(notices.about_fit(fit, settings, n_features, ids, counts=counts))
+    for remark in remarks:
+        notice(remark)
+    return Model(fit, settings, n_features, labels, remarks)
 
 
 def quantile_normalize(
-    x: object, *, target: object = None, ties: Ties = "midrank", threads: int | None = None
+    x: object,
+    *,
+    target: object = None,
+    ties: Ties = "midrank",
+    log2: bool = False,
+    threads: int | None = None,
 ) -> Table:
     """Give every sample (row) of `x` the same distribution. NaN is missing, and stays so.
 
     Args:
-        x: An array, a DataFrame or a Dask array. The result is of the same kind.
+        x: As for `pca`. A DataFrame or AnnData gives a DataFrame, a Dask array a Dask array, and
+            anything else an array.
         target: The distribution to give, as values of any number and order. The default is the
             mean of the sorted samples.
         ties: "midrank" or "mean", as for `pca`.
+        log2: Start with log2(x + 1). A given `target` is then on that scale too.
         threads: The default is every usable core.
 
     Example:
@@ -99,30 +108,54 @@ def quantile_normalize(
         [[2.5, 3.5, 4.5], [2.5, 4.5, 3.5]]
     """
     check_ties(ties)
+    log2 = switch("log2", log2)
     threads = optional_count("threads", threads)
     if is_dask_array(x):
-        from pyfuthark.decomposition.blockwise import mapping
+        from pyfuthark.decomposition.dask import mapping
 
-        fixed = mapping.target_for(x, target, ties, threads)
-        normalize = partial(_normalize, target=fixed, ties=ties, threads=threads or 1)
+        fixed = mapping.target_for(x, target, ties, threads, log2)
+        normalize = partial(_normalize, target=fixed, ties=ties, log2=log2, threads=threads or 1)
         return mapping.map_samples(x, normalize, None)
     values, labels = as_matrix(x)
     check_rankable(values.shape[1])
     given = None if target is None else as_target(target, values.dtype)
-    normalized = _normalize(values, given, ties, threads, labels)
-    return normalized if labels is None else frame(normalized, labels.samples, labels.features)
+    return _as_given(_normalize(values, given, ties, log2, threads, labels), labels)
+
+
+def filter_and_normalize(x: object, settings: Settings, threads: int | None) -> Table:
+    """The features of `x` that pass the filter, as a fit has them before it chooses and centres."""
+    values, labels = as_matrix(x)
+    check_rankable(values.shape[1])
+    with naming_bad_values(values, Demands(ranked=True, log2=settings.log2), labels):
+        kept = kernel.kept_features(values, settings, threads=threads)
+        normalized, _ = kernel.normalize(
+            values, ties=settings.ties, log2=settings.log2, kept=kept, threads=threads
+        )
+    if labels is not None and kept is not None:
+        labels = replace(labels, features=labels.features[kept])
+    return _as_given(normalized, labels)
+
+
+def _as_given(values: Floats, labels: Labels | None) -> Table:
+    if labels is None or not labels.tables:
+        return values
+    table = frame(values, labels.samples, labels.features)
+    if labels.symbols:
+        table.attrs["symbols"] = labels.symbols
+    return table
 
 
 def _normalize(
     values: Floats,
     target: Floats | None,
     ties: Ties,
+    log2: bool,
     threads: int | None,
     labels: Labels | None = None,
     first_row: int = 0,
 ) -> Floats:
-    with naming_bad_values(values, Demands(ranked=True), labels, first_row):
-        return kernel.normalize(values, target=target, ties=ties, threads=threads)[0]
+    with naming_bad_values(values, Demands(ranked=True, log2=log2), labels, first_row):
+        return kernel.normalize(values, target=target, ties=ties, log2=log2, threads=threads)[0]
 
 
 def _components_to_fit(asked: int | None, shape: tuple[Any, ...], settings: Settings) -> int:
@@ -145,8 +178,9 @@ def _check_components(asked: int | None, n: int, u: int, why: str = "") -> None:
         )
 
 
-def _check_outcome(fit: Fit, asked: int | None) -> None:
-    left_out = {"incomplete": fit.incomplete, "constant": fit.constant}
+def _check_outcome(fit: Fit, asked: int | None, n_features: int) -> None:
+    filtered = 0 if fit.kept is None else n_features - len(fit.kept)
+    left_out = {"filtered": filtered, "incomplete": fit.incomplete, "constant": fit.constant}
     causes = " and ".join(f"{count:,} {cause}" for cause, count in left_out.items() if count)
     if len(fit.used) == 0:
         raise ValueError(f"no feature is left for the PCA, after leaving out {causes}")

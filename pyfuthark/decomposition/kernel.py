@@ -5,32 +5,87 @@ float64 or float32, with at least one row and one column. It is neither copied n
 results have its type. The same input gives the same bits on any number of threads.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.binding.shipped import shipped_program
+from pyfuthark.decomposition.settings import Missing, Settings
+from pyfuthark.decomposition.settings import Ties as Ties
 from pyfuthark.errors import FutharkError
+from pyfuthark.support.wording import counted
 
 Floats = NDArray[np.floating[Any]]
-Ties = Literal["midrank", "mean"]
+Doubles = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# A Futhark record, as the binding gives and takes it.
+Record = Mapping[str, Any]
 
 
 class BadValueError(ValueError):
     """`x` holds a value that the call cannot use. The caller finds it, to name it.
 
-    That is an infinity; with `log2`, a value of -1 or less; a NaN where none is allowed; or, when
-    normalising, a sample whose missing values leave it fewer than two observed ones.
+    That is an infinity or, in the `kept` columns: with `log2`, a value of -1 or less; a NaN where
+    none is allowed; or, when normalising, fewer than two observed values in a sample.
     """
+
+    def __init__(self, kept: Integers | None = None) -> None:
+        super().__init__(kept)
+        self.kept = kept
+
+    def __str__(self) -> str:
+        return "The matrix holds a value that cannot be used."
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A row for each sample. The first three cover every column of `x`, as it was given."""
+
+    total: Doubles
+    detected: Integers
+    """Values that are neither missing nor 0."""
+    missing: Integers
+    filled: Integers
+    """Missing values of used features."""
+    length: Doubles
+    """Of the centred, scaled sample."""
+    residual: Doubles
+    """The length of what the components leave of that."""
+    before: Doubles
+    """n by 5: the minimum, quartiles and maximum of the used features' observed values, after
+    `log2` and before normalisation. NaN if there are none."""
+    after: Doubles
+    """The same after normalisation."""
+
+    @classmethod
+    def of(cls, census: Record, measures: Record, n_used: int) -> Self:
+        return cls(
+            total=census["total"],
+            detected=census["detected"],
+            missing=census["missing"],
+            filled=n_used - measures["observed"],
+            length=measures["length"],
+            residual=measures["residual"],
+            before=measures["before"],
+            after=measures["after"],
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A model of n samples, u used features and k components: `design @ basis`."""
+    """A model of n samples, u used features and k components: `design @ basis`.
+
+    Pickles name this class, and older ones lack the fields that have a default.
+    """
 
     design: Floats
     """n by k+1: a column of ones, then the scores."""
@@ -44,52 +99,104 @@ class Fit:
     deviations: Floats | None
     """u: what each centred feature was divided by. None without `scale`."""
     target: Floats | None
-    """One value for each feature of `x`, ascending. None without `quantile`."""
-    used: NDArray[np.int64]
+    """One value for each kept feature, ascending. None without `quantile`."""
+    used: Integers
     """The u columns of `x` that the model is made of, ascending."""
     incomplete: int
-    """How many features `drop_missing` left out."""
+    """Kept features left out for a missing value or, with `missing="mean"`, for having no other."""
     constant: int
     """How many features `scale` left out, among those that `top` would have kept."""
+    kept: Integers | None = None
+    """The columns of `x` that passed the filter, ascending. None without one."""
+    measures: Measures | None = None
+    route: str | None = None
+    """How the solver found the components."""
 
 
-def fit(
-    x: Floats,
-    k: int,
-    *,
-    quantile: bool = True,
-    ties: Ties = "midrank",
-    log2: bool = False,
-    top: int | None = None,
-    scale: bool = False,
-    drop_missing: bool = False,
-    threads: int | None = None,
-) -> Fit:
+def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) -> Fit:
     """The first `k` principal components of `x`, which has at least two samples.
 
     The result has min(k, n - 1, u) components, so fewer than `k` when too few features survive,
-    and none when none does: the caller decides whether that is an error. A `top` beyond the number
-    of complete features keeps them all; equal variances go to the earlier feature.
-
-    Raises `BadValueError` (NaN is allowed only with `drop_missing`), and `FutharkError` if the
-    solver does not converge.
+    and none when none does: the caller decides whether that is an error. Raises as `accept` does.
     """
-    kept = x.shape[1] if top is None else min(top, x.shape[1])
-    options = (log2, quantile, ties == "mean", drop_missing, kept, scale)
-    results = _call("fit", threads, x, min(k, len(x)), *options)
-    design, basis, components, explained, total, deviations, target, used, *left_out = results
-    return Fit(
-        design=design,
-        basis=basis,
-        components=components,
-        explained_variance=explained,
-        total_variance=float(total),
-        deviations=deviations if scale else None,
-        target=target if quantile else None,
-        used=used,
-        incomplete=int(left_out[0]),
-        constant=int(left_out[1]),
+    kept = kept_features(x, settings, threads=threads)
+    options = options_of(settings, x.shape[1])
+    result = _call("fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options)
+    accept(result["refusal"].name, x.dtype, kept)
+    return fit_of(
+        result["model"],
+        result["features"],
+        Measures.of(result["census"], result["measures"], len(result["features"]["used"])),
+        target=result["target"] if settings.quantile else None,
+        kept=kept,
+        route=result["route"].name,
+        dtype=x.dtype,
+        scale=settings.scale,
     )
+
+
+def fit_of(
+    model: Record,
+    features: Record,
+    measures: Measures,
+    *,
+    target: Floats | None,
+    kept: Integers | None,
+    route: str,
+    dtype: np.dtype[Any],
+    scale: bool,
+) -> Fit:
+    """A `Fit` of type `dtype` from Futhark's records, whether of one call or of Dask's passes."""
+
+    def rounded(values: Floats) -> Floats:
+        with np.errstate(over="ignore"):  # the caller reports an infinite variance
+            return values.astype(dtype, copy=False)
+
+    basis, deviations = rounded(model["basis"]), rounded(model["deviation"])
+    if np.isinf(deviations).any():
+        accept("out_of_range", dtype)
+    return Fit(
+        design=rounded(model["design"]),
+        basis=basis,
+        components=rounded(model["unscaled"]) if scale else basis[1:],
+        explained_variance=rounded(model["explained_variance"]),
+        total_variance=float(model["total_variance"]),
+        deviations=deviations if scale else None,
+        target=None if target is None else rounded(target),
+        used=features["used"] if kept is None else kept[features["used"]],
+        incomplete=int(features["incomplete"]),
+        constant=int(features["constant"]),
+        kept=kept,
+        measures=measures,
+        route=route,
+    )
+
+
+def kept_features(x: Floats, settings: Settings, *, threads: int | None = None) -> Integers | None:
+    """The columns that pass the filter, or None if there is no filter."""
+    if not settings.filters:
+        return None
+    return passing(_call("reaching", threads, x, least_value(settings)), len(x), settings)
+
+
+def least_value(settings: Settings) -> float:
+    return -np.inf if settings.min_value is None else settings.min_value
+
+
+def passing(reaching: NDArray[Any], n_samples: int, settings: Settings) -> Integers:
+    """The features that pass the filter, from how many samples reach `least_value` in each."""
+    least = settings.least_samples(n_samples)
+    if least > n_samples:
+        raise ValueError(f"min_samples is {least:,}, but x has {counted(n_samples, 'sample')}")
+    kept = np.flatnonzero(reaching >= least)
+    if len(kept) < (2 if settings.quantile else 1):
+        value = "a value" if settings.min_value is None else f"at least {settings.min_value:g}"
+        raise ValueError(
+            f"the filter leaves too few features: {len(kept)} of {len(reaching):,} with {value} "
+            f"in {least:,} or more of {counted(n_samples, 'sample')}. Lower min_value "
+            "(--min-value) or min_samples (--min-samples)"
+        )
+    return kept
 
 
 def normalize(
@@ -98,38 +205,54 @@ def normalize(
     target: Floats | None = None,
     ties: Ties = "midrank",
     log2: bool = False,
+    kept: Integers | None = None,
     threads: int | None = None,
 ) -> tuple[Floats, Floats]:
-    """The quantile-normalised `x`, and the target that it was mapped to.
+    """The `kept` columns of `x` quantile-normalised, and the target that they were mapped to.
 
     A given `target` is finite, ascending and of any length from 1. NaN in `x` stays NaN.
     Raises `BadValueError`.
     """
-    normalized, used_target = _call("normalize", threads, x, _like(x, target), log2, ties == "mean")
-    return normalized, used_target
+    options = options_of(Settings(ties=ties, log2=log2, missing="drop"), x.shape[1])
+    result = _call("normalize", threads, x, columns_of(kept, x.shape[1]), _like(x, target), options)
+    accept(result["refusal"].name, x.dtype, kept)
+    return result["normalized"], result["target"]
 
 
 def project(
     x: Floats,
+    fit: Fit,
+    settings: Settings,
     *,
-    target: Floats | None,
-    ties: Ties,
-    log2: bool,
-    used: NDArray[np.int64],
-    mean: Floats,
-    deviations: Floats | None,
-    components: Floats,
+    missing: Missing = "raise",
     threads: int | None = None,
 ) -> Floats:
-    """Scores (n by k) of new samples in a fitted model. No `target` means no normalisation.
+    """Scores (n by k) of new samples, which have the columns that `fit.kept` and `fit.used` index.
 
-    The model's arrays are converted to the type of `x`. Raises `BadValueError` (NaN is allowed
-    only outside the `used` columns).
+    The model's arrays are converted to the type of `x`. A used feature may be NaN only if `missing`
+    is "mean". Raises as `accept` does.
     """
-    divisor = np.ones_like(mean) if deviations is None else deviations
-    model = (used, _like(x, mean), _like(x, divisor), _like(x, components))
-    scores: Floats = _call("project", threads, x, _like(x, target), log2, ties == "mean", *model)
+    scores: Floats = _project(x, fit, settings, missing, threads, measured=False)["scores"]
     return scores
+
+
+def assess(
+    x: Floats,
+    fit: Fit,
+    settings: Settings,
+    *,
+    missing: Missing = "raise",
+    threads: int | None = None,
+) -> tuple[Floats, Measures]:
+    """`project`, with the samples' measures."""
+    result = _project(x, fit, settings, missing, threads, measured=True)
+    return result["scores"], Measures.of(result["census"], result["measures"], len(fit.used))
+
+
+def census(x: Floats, *, threads: int | None = None) -> tuple[Doubles, Integers, Integers]:
+    """The `total`, `detected` and `missing` of `Measures`, for any values at all."""
+    counts = _call("census", threads, x)
+    return counts["total"], counts["detected"], counts["missing"]
 
 
 def reconstruct(scores: Floats, basis: Floats, *, threads: int | None = None) -> Floats:
@@ -138,27 +261,64 @@ def reconstruct(scores: Floats, basis: Floats, *, threads: int | None = None) ->
     return normalized
 
 
+def options_of(settings: Settings, n_features: int) -> Record:
+    """The `options` of `fut/method.fut`."""
+    return {
+        "log2": settings.log2,
+        "quantile": settings.quantile,
+        "ties": settings.ties,
+        "missing": settings.missing,
+        "top": min(settings.top or n_features, n_features),
+        "scale": settings.scale,
+    }
+
+
+def columns_of(kept: Integers | None, n_features: int) -> Integers:
+    return np.arange(n_features) if kept is None else kept
+
+
+def accept(refusal: str, dtype: np.dtype[Any], kept: Integers | None = None) -> None:
+    """Raise the error that a `refusal` of `fut/method.fut` stands for, unless it is "none"."""
+    if refusal != "none":
+        raise {
+            "bad_value": BadValueError(kept),
+            "out_of_range": ValueError(
+                f"The values are too far apart, or too close together, for {dtype}. Rescale them."
+            ),
+            "unconverged": FutharkError(
+                "the components did not converge: their residuals are past the tolerance"
+            ),
+        }[refusal]
+
+
+def _project(
+    x: Floats,
+    fit: Fit,
+    settings: Settings,
+    missing: Missing,
+    threads: int | None,
+    *,
+    measured: bool,
+) -> Record:
+    model = {
+        "target": _like(x, fit.target),
+        "used": fit.used if fit.kept is None else np.searchsorted(fit.kept, fit.used),
+        "mean": _like(x, fit.basis[0]),
+        "deviation": _like(x, fit.deviations),
+        "components": _like(x, fit.components),
+    }
+    options = {**options_of(settings, x.shape[1]), "missing": missing}
+    columns = columns_of(fit.kept, x.shape[1])
+    result: Record = _call("project", threads, x, columns, model, options, measured)
+    accept(result["refusal"].name, x.dtype, fit.kept)
+    return result
+
+
 def _like(x: Floats, values: Floats | None) -> Floats:
     """`values` in the type of `x`. Futhark has no None, so an empty array stands for it."""
     return np.asarray(() if values is None else values, dtype=x.dtype)
 
 
 def _call(job: str, threads: int | None, x: Floats, *arguments: object) -> Any:
-    entry = shipped_program("pca", threads)[f"{job}_f{8 * x.itemsize}"]
-    with refusals(x.dtype.name):
-        return entry(x, *arguments)
-
-
-@contextmanager
-def refusals(type_name: str = "float64") -> Iterator[None]:
-    """Turn the assertions of `fut/` that blame the data into the errors that say so."""
-    try:
-        yield
-    except FutharkError as error:
-        # Futhark's message quotes the assertion that failed.
-        if "usable_values" in str(error):
-            raise BadValueError("The matrix holds a value that cannot be used.") from None
-        if "within_range" in str(error):
-            message = f"The values are too far apart, or too close together, for {type_name}."
-            raise ValueError(f"{message} Rescale them.") from None
-        raise
+    program, suffix = ("pca_f32", "f32") if x.dtype == np.float32 else ("pca", "f64")
+    return shipped_program(program, threads)[f"{job}_{suffix}"](x, *arguments)

@@ -1,9 +1,10 @@
 """Sample and feature ids: naming them in messages, and putting them back on results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from pyfuthark.decomposition.kernel import Floats
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,12 +17,25 @@ Table = Any
 class Labels:
     samples: "pd.Index[Any]"
     features: "pd.Index[Any]"
+    symbols: Mapping[str, str] | None = None
+    """Gene symbols by feature id."""
+    tables: bool = True
+    """Whether results are pandas tables. Those of Polars, Arrow and xarray input are arrays."""
 
 
-def frame(values: Floats, index: Any, columns: Any, *, copy: bool = False) -> "pd.DataFrame":
+def frame(values: NDArray[Any], index: Any, columns: Any, *, copy: bool = False) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame(values, index=index, columns=columns, copy=copy)
+
+
+def as_text(ids: "pd.Index[Any]") -> list[str]:
+    return list(map(str, ids.tolist()))
+
+
+def are_row_numbers(ids: "pd.Index[Any]") -> bool:
+    """Whether these are what samples without ids get, which a saved model holds as text."""
+    return all(str(name) == str(row) for row, name in enumerate(ids))
 
 
 def component_names(count: int) -> list[str]:

@@ -1,22 +1,28 @@
 """A fitted PCA: its results as arrays or labelled tables, and what it does to new samples."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition import kernel, storage
-from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
-from pyfuthark.decomposition.inputs import as_matrix, is_dask_array
+from pyfuthark.decomposition import projection, storage
 from pyfuthark.decomposition.kernel import Fit, Floats
 from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
-from pyfuthark.decomposition.matching import match_features
-from pyfuthark.decomposition.settings import Settings, optional_count
-from pyfuthark.files import StrPath
-from pyfuthark.wording import counted
+from pyfuthark.decomposition.quality import spreads
+from pyfuthark.decomposition.settings import Filling, Settings
+from pyfuthark.errors import notice
+from pyfuthark.support.files import StrPath
+from pyfuthark.support.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from plotly.graph_objects import Figure
+
+    from pyfuthark.decomposition.report.study import Study
+
+Names = Iterable[str]
 
 
 class Model:
@@ -26,17 +32,29 @@ class Model:
     does not change the model.
 
     Attributes:
-        settings: The `quantile`, `ties`, `log2`, `top`, `scale` and `missing` of the fit.
+        settings: The arguments of the fit that choose its method, such as `log2` and `top`.
         n_samples: Samples seen. All of them are used.
         n_features: Features seen.
-        n_features_used: Features left after `missing="drop"`, `top` and `scale`.
+        n_features_used: Features left after the filter, `missing="drop"`, `top` and `scale`.
         n_components: k.
         total_variance: The sum of the used features' variances.
     """
 
+    # Pickles of format 1's time have neither.
+    _notices: tuple[str, ...] = ()
+    _sheet: "pd.DataFrame | None" = None
+
     def __init__(
-        self, fit: Fit, settings: Settings, n_features: int, labels: Labels | None
+        self,
+        fit: Fit,
+        settings: Settings,
+        n_features: int,
+        labels: Labels | None,
+        notices: tuple[str, ...] = (),
+        sheet: "pd.DataFrame | None" = None,
     ) -> None:
+        self._notices = notices
+        self._sheet = sheet
         self._fit = fit
         self._labels = labels
         self.settings = settings
@@ -98,39 +116,78 @@ class Model:
         """u: the positions of the used features among those seen, ascending."""
         return self._fit.used.copy()
 
-    def transform(self, x: object, *, threads: int | None = None) -> Table:
+    @cached_property
+    def kept(self) -> NDArray[np.int64]:
+        """The positions of the features that passed the filter, ascending. All, without one."""
+        return np.arange(self.n_features) if self._fit.kept is None else self._fit.kept.copy()
+
+    @cached_property
+    def quality(self) -> "pd.DataFrame":
+        """For each sample: total, detected, missing, score_distance, residual and outlier."""
+        table = self._stored.assessment().table(self._fit)
+        if table is None:
+            raise ValueError(self._stored.lacks("quality measures"))
+        return table
+
+    def transform(
+        self, x: object, *, missing: Filling = "raise", threads: int | None = None
+    ) -> Table:
         """The scores of new samples, mapped to the fitted target and components.
 
         Features are matched by id if both the model and `x` have ids, and by position otherwise.
+        With `missing="mean"`, the model's means stand in for absent features and missing values.
         A DataFrame gives a DataFrame, and a Dask array a Dask array that is not yet computed.
         """
-        threads = optional_count("threads", threads)
-        if is_dask_array(x):
-            from pyfuthark.decomposition.blockwise import blocks, mapping
+        return projection.transform(self._stored, x, missing, threads)
 
-            x = blocks.whole_samples(x)
-            self._check_width(x.shape[1])
-            # The workers have no use for the training samples' scores.
-            fit = replace(self._fit, design=self._fit.design[:0])
-            project = partial(_project, fit=fit, settings=self.settings, threads=threads or 1)
-            return mapping.map_samples(x, project, self.n_components)
+    def assess(
+        self, x: object, *, missing: Filling = "raise", threads: int | None = None
+    ) -> "pd.DataFrame":
+        """As `quality`, for new samples, which are taken as `transform` takes them."""
+        table = projection.assess(self._stored, x, missing, threads).table(self._fit)
+        return cast("pd.DataFrame", table)
 
-        values, labels = as_matrix(x)
-        used = self._fit.used
-        if labels is None or self._labels is None:
-            self._check_width(values.shape[1])
-        else:
-            # A sample's ranks depend on all its features, so normalisation needs the unused too.
-            needed = np.arange(self.n_features) if self.settings.quantile else used
-            columns = match_features(self._labels.features, labels.features, needed.tolist())
-            used = np.searchsorted(needed, used)
-            if not np.array_equal(columns, np.arange(values.shape[1])):
-                values = values.take(columns, axis=1)
-                labels = Labels(labels.samples, labels.features[columns])
-        scores = _project(values, replace(self._fit, used=used), self.settings, threads, labels)
-        if labels is None:
-            return scores
-        return frame(scores, labels.samples, component_names(self.n_components))
+    def associations(
+        self, samples: object = None, *, categorical: Names = (), numeric: Names = ()
+    ) -> "pd.DataFrame":
+        """Adjusted R² of each component on each column of `samples`, on total and on detected.
+
+        Args:
+            samples: A table with a row for each sample, joined on id, or the path of one.
+            categorical: Columns whose numbers are only labels.
+            numeric: Columns whose numbers are a scale, however few they are.
+        """
+        table = study_of(self, samples, categorical=categorical, numeric=numeric).associations
+        if self._fit.measures is None:
+            notice(self._stored.lacks("totals and numbers of features detected"))
+        return cast("pd.DataFrame", table)
+
+    def plot(
+        self,
+        samples: object = None,
+        *,
+        color: str | None = None,
+        symbol: str | None = None,
+        x: int = 1,
+        y: int = 2,
+    ) -> "Figure":
+        """A plotly figure of the scores on components `x` and `y`, marked by sheet columns."""
+        from pyfuthark.decomposition.report.scores import plot
+
+        return plot(study_of(self, samples), color=color, symbol=symbol, x=x, y=y)
+
+    def report(
+        self,
+        path: StrPath,
+        samples: object = None,
+        *,
+        color: str | None = None,
+        symbol: str | None = None,
+    ) -> None:
+        """Write the page that `pyfuthark pca` writes: one HTML file that needs no network."""
+        from pyfuthark.decomposition.report.page import write_report
+
+        write_report(path, study_of(self, samples), color=color, symbol=symbol)
 
     def with_ids(self, samples: Iterable[object], features: Iterable[object]) -> "Model":
         """The same model with labelled results, for one fitted to an array or a Dask array."""
@@ -142,11 +199,20 @@ class Model:
                 f"the model saw {self.n_samples:,} samples and {self.n_features:,} features, but "
                 f"there are ids for {len(labels.samples):,} and {len(labels.features):,}"
             )
-        return Model(self._fit, self.settings, self.n_features, labels)
+        return Model(*self._stored._replace(labels=labels))
+
+    def with_sheet(
+        self, samples: object, *, categorical: Names = (), numeric: Names = ()
+    ) -> "Model":
+        """The same model, keeping this sample sheet for `associations`, `plot` and `report`."""
+        from pyfuthark.decomposition.studies import typed_sheet
+
+        bare = self._stored._replace(sheet=None)
+        return Model(*bare._replace(sheet=typed_sheet(bare, samples, categorical, numeric)))
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, whole or not at all. `load_model` reads it."""
-        storage.write(path, storage.Stored(self._fit, self.settings, self.n_features, self._labels))
+        storage.write(path, self._stored)
 
     def __repr__(self) -> str:
         share = float(np.sum(self.explained_variance_ratio))
@@ -156,16 +222,25 @@ class Model:
             f"{counted(self.n_components, 'component')}"
         )
 
-    def _check_width(self, n_features: int) -> None:
-        if n_features != self.n_features:
-            raise ValueError(
-                f"x has {counted(n_features, 'feature')}, but the model was fitted to "
-                f"{self.n_features:,}, and without ids on both they are matched by position"
-            )
+    def _repr_html_(self) -> str:
+        from pyfuthark.decomposition.report.notebook import notebook_html
+
+        return notebook_html(study_of(self))
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Any:
+        from pyfuthark.decomposition.report.notebook import notebook_figure
+
+        return notebook_figure(study_of(self))
+
+    @property
+    def _stored(self) -> storage.Stored:
+        return storage.Stored(
+            self._fit, self.settings, self.n_features, self._labels, self._notices, self._sheet
+        )
 
     def _labelled(self, values: Floats, *axes: str) -> Table:
         values = values.copy()
-        if self._labels is None:
+        if self._labels is None or not self._labels.tables:
             return values
         import pandas as pd
 
@@ -186,23 +261,27 @@ def load_model(path: StrPath) -> Model:
     return Model(*storage.read(path))
 
 
-def _project(
-    values: Floats,
-    fit: Fit,
-    settings: Settings,
-    threads: int | None,
-    labels: Labels | None = None,
-    first_row: int = 0,
-) -> Floats:
-    with naming_bad_values(values, Demands.of_transform(settings, fit.used), labels, first_row):
-        return kernel.project(
-            values,
-            target=fit.target,
-            ties=settings.ties,
-            log2=settings.log2,
-            used=fit.used,
-            mean=fit.basis[0],
-            deviations=fit.deviations,
-            components=fit.components,
-            threads=threads,
-        )
+def spreads_of(model: Model) -> Floats:
+    """Each component's standard deviation, or 0 where rounding alone could have made it."""
+    return spreads(model._fit)
+
+
+def study_of(
+    model: Model,
+    samples: object = None,
+    *,
+    new: object = None,
+    missing: Filling = "raise",
+    threads: int | None = None,
+    ids: Iterable[object] | None = None,
+    categorical: Names = (),
+    numeric: Names = (),
+) -> "Study":
+    """What the report draws. `new` samples are projected, and called `ids` if they have none."""
+    import pandas as pd
+
+    from pyfuthark.decomposition.studies import study
+
+    stored, index = model._stored, None if ids is None else pd.Index(list(ids))
+    assessed = None if new is None else projection.assess(stored, new, missing, threads, index)
+    return study(stored, samples, assessed, categorical, numeric)

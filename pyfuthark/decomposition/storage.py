@@ -1,33 +1,67 @@
 """The model's file: an .npz archive of plain arrays and one JSON header. See docs/formats.md."""
 
+import io
 import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
+from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import Fit
-from pyfuthark.decomposition.labels import Labels
+from pyfuthark.decomposition.kernel import Fit, Measures
+from pyfuthark.decomposition.labels import Labels, as_text
+from pyfuthark.decomposition.quality import Assessment
 from pyfuthark.decomposition.settings import Settings
-from pyfuthark.files import StrPath, written_whole
+from pyfuthark.support.files import StrPath, written_whole
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = "pyfuthark-model"
-VERSION = 1
+VERSION = 2
 
 _ARRAYS = ("design", "basis", "components", "explained_variance", "deviations", "target", "used")
-_DAMAGE = (EOFError, KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error)
+
+# A zip file ends in a record of this size, whose last two bytes give the length of a comment.
+# Ours is a checksum of all before it, since zip's own cover only the members' contents.
+_END_RECORD, _END_SIZE = b"PK\x05\x06", 22
+_SEAL_SIZE = 8
 
 
 class Stored(NamedTuple):
+    """All that a model is made of."""
+
     fit: Fit
     settings: Settings
     n_features: int
     labels: Labels | None
+    notices: tuple[str, ...] = ()
+    sheet: "pd.DataFrame | None" = None
+
+    def lacks(self, what: str) -> str:
+        return (
+            f"the model was first saved in format 1, which lacks its samples' {what}: "
+            "fit it again to get them"
+        )
+
+    def sample_ids(self) -> "pd.Index[Any]":
+        import pandas as pd
+
+        return pd.RangeIndex(len(self.fit.design)) if self.labels is None else self.labels.samples
+
+    def assessment(self) -> Assessment:
+        return Assessment.of_fitted(self.fit, self.sample_ids())
+
+    def used_symbols(self) -> list[str] | None:
+        if self.labels is None or not self.labels.symbols:
+            return None
+        used = as_text(self.labels.features[self.fit.used])
+        return list(map(self.labels.symbols.get, used, repeat("")))
 
 
 class _NewerVersionError(Exception):
@@ -35,37 +69,73 @@ class _NewerVersionError(Exception):
 
 
 def write(path: StrPath, stored: Stored) -> None:
-    fit, settings, n_features, labels = stored
+    fit, labels = stored.fit, stored.labels
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": asdict(settings),
-        "n_features": n_features,
+        "settings": asdict(stored.settings),
+        "n_features": stored.n_features,
         "total_variance": float(fit.total_variance),
         "incomplete": int(fit.incomplete),
         "constant": int(fit.constant),
-        "samples": None if labels is None else [str(name) for name in labels.samples],
-        "features": None if labels is None else [str(name) for name in labels.features],
+        "samples": None if labels is None else as_text(labels.samples),
+        "features": None if labels is None else as_text(labels.features),
+        "tables": labels is not None and labels.tables,
+        "symbols": stored.used_symbols(),
+        "measured": fit.measures is not None,
+        "notices": stored.notices,
+        "sheet": None if stored.sheet is None else _packed_sheet(stored.sheet),
     }
-    arrays = {name: getattr(fit, name) for name in _ARRAYS if getattr(fit, name) is not None}
+    arrays = {name: getattr(fit, name) for name in (*_ARRAYS, "kept")}
+    if fit.measures is not None:
+        arrays |= {field.name: getattr(fit.measures, field.name) for field in fields(Measures)}
+    arrays = {name: values for name, values in arrays.items() if values is not None}
+    archive = io.BytesIO()
+    np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    contents = archive.getbuffer()
+    contents[-2:] = _SEAL_SIZE.to_bytes(2, "little")
     with written_whole(path) as draft, draft.open("wb") as file:
-        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        file.writelines([contents, _seal(contents)])
 
 
 def read(path: StrPath) -> Stored:
     with Path(path).open("rb") as file:
-        if not zipfile.is_zipfile(file):
-            raise ValueError(f"{path} is not a pyfuthark model, or it is cut short")
         try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                return _unpack(archive)
-        except _NewerVersionError as error:
-            raise ValueError(
-                f"{path} is a model of format version {error}, and this pyfuthark reads up to "
-                f"version {VERSION}: upgrade pyfuthark"
-            ) from None
-        except _DAMAGE as error:
-            raise ValueError(f"{path} is not a pyfuthark model, or is damaged: {error}") from error
+            is_archive = zipfile.is_zipfile(file)
+        except zipfile.BadZipFile:
+            is_archive = False
+        if not is_archive:
+            raise ValueError(f"{path} is not a pyfuthark model, or it is cut short")
+        file.seek(0)
+        contents = file.read()
+    try:
+        return _unpack(_members(contents))
+    except _NewerVersionError as error:
+        raise ValueError(
+            f"{path} is a model of format version {error}, and this pyfuthark reads up to "
+            f"version {VERSION}: upgrade pyfuthark"
+        ) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile and NumPy have a dozen kinds for bytes that make no sense
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} is not a pyfuthark model, or is damaged: {cause}") from error
+
+
+def _seal(contents: memoryview) -> bytes:
+    return b"%08x" % zlib.crc32(contents)
+
+
+def _members(contents: bytes) -> dict[str, NDArray[Any]]:
+    has_no_comment = contents[-_END_SIZE:].startswith(_END_RECORD) and contents.endswith(b"\0\0")
+    if not (has_no_comment or contents.endswith(_seal(memoryview(contents)[:-_SEAL_SIZE]))):
+        raise ValueError("it fails its checksum")
+    # NumPy stops reading a member where its header says, so zipfile would never check it.
+    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
+            for name in archive.namelist()
+        }
 
 
 def _unpack(archive: Mapping[str, Any]) -> Stored:
@@ -77,6 +147,12 @@ def _unpack(archive: Mapping[str, Any]) -> Stored:
     settings = Settings(**header["settings"])
     n_features = int(header["n_features"])
     n, k, u = len(archive["design"]), len(archive["explained_variance"]), len(archive["used"])
+    used = _positions(archive, "used", n_features)
+    kept = _positions(archive, "kept", n_features) if settings.filters else None
+    if kept is not None and not np.isin(used, kept).all():
+        raise ValueError("it uses features that its filter left out")
+    n_ranked = n_features if kept is None else len(kept)
+    is_measured = header["version"] > 1 and header["measured"]
     fit = Fit(
         design=_floats(archive, "design", n, k + 1),
         basis=_floats(archive, "basis", k + 1, u),
@@ -84,19 +160,17 @@ def _unpack(archive: Mapping[str, Any]) -> Stored:
         explained_variance=_floats(archive, "explained_variance", k),
         total_variance=float(header["total_variance"]),
         deviations=_floats(archive, "deviations", u) if settings.scale else None,
-        target=_floats(archive, "target", n_features) if settings.quantile else None,
-        used=_used(archive["used"], n_features),
+        target=_floats(archive, "target", n_ranked) if settings.quantile else None,
+        used=used,
         incomplete=int(header["incomplete"]),
         constant=int(header["constant"]),
+        kept=kept,
+        measures=_measures(archive, n) if is_measured else None,
     )
-    if header["features"] is None:
-        return Stored(fit, settings, n_features, None)
-    import pandas as pd
-
-    labels = Labels(pd.Index(header["samples"]), pd.Index(header["features"]))
-    if (len(labels.samples), len(labels.features)) != (n, n_features):
-        raise ValueError("its ids do not fit its arrays")
-    return Stored(fit, settings, n_features, labels)
+    labels = None if header["features"] is None else _labels(header, fit, n_features)
+    sheet = None if header.get("sheet") is None else _unpacked_sheet(header["sheet"], n)
+    notices = tuple(map(str, header.get("notices", ())))
+    return Stored(fit, settings, n_features, labels, notices, sheet)
 
 
 def _floats(archive: Mapping[str, Any], name: str, *shape: int) -> NDArray[Any]:
@@ -108,9 +182,52 @@ def _floats(archive: Mapping[str, Any], name: str, *shape: int) -> NDArray[Any]:
     return values
 
 
-def _used(values: NDArray[Any], n_features: int) -> NDArray[np.int64]:
+def _positions(archive: Mapping[str, Any], name: str, n_features: int) -> NDArray[np.int64]:
     # The kernel indexes with these, so a wrong one must never reach it.
-    used = values.astype(np.int64, casting="safe")
-    if used.ndim != 1 or (np.diff(used, prepend=-1, append=n_features) <= 0).any():
-        raise ValueError(f"used is not a set of ascending positions below {n_features}")
-    return used
+    positions: NDArray[np.int64] = archive[name].astype(np.int64, casting="safe")
+    if positions.ndim != 1 or (np.diff(positions, prepend=-1, append=n_features) <= 0).any():
+        raise ValueError(f"{name} is not a set of ascending positions below {n_features}")
+    return positions
+
+
+def _measures(archive: Mapping[str, Any], n: int) -> Measures:
+    arrays = {field.name: archive[field.name] for field in fields(Measures)}
+    for name, values in arrays.items():
+        shape = (n, 5) if name in ("before", "after") else (n,)
+        if values.dtype.kind not in "if" or values.shape != shape:
+            raise ValueError(f"{name} should be numbers of shape {shape}, not {values.shape}")
+    return Measures(**arrays)
+
+
+def _labels(header: Mapping[str, Any], fit: Fit, n_features: int) -> Labels:
+    import pandas as pd
+
+    samples, features = pd.Index(header["samples"]), pd.Index(header["features"])
+    if (len(samples), len(features)) != (len(fit.design), n_features):
+        raise ValueError("its ids do not fit its arrays")
+    symbols = header.get("symbols")
+    if symbols is not None:
+        symbols = dict(zip(features[fit.used], map(str, symbols), strict=True))
+    return Labels(samples, features, symbols, bool(header.get("tables", True)))
+
+
+def _packed_sheet(sheet: "pd.DataFrame") -> list[dict[str, Any]]:
+    columns = []
+    for name, cells in sheet.items():
+        levels = cells.cat.categories.tolist() if cells.dtype == "category" else None
+        values = cells.astype(object).where(cells.notna(), None).tolist()
+        columns.append({"name": name, "categories": levels, "values": values})
+    return columns
+
+
+def _unpacked_sheet(columns: list[dict[str, Any]], n: int) -> "pd.DataFrame":
+    import pandas as pd
+
+    sheet = pd.DataFrame(index=pd.RangeIndex(n))
+    for column in columns:
+        values, levels = column["values"], column["categories"]
+        is_scale = levels is None
+        sheet[column["name"]] = (
+            np.array(values, float) if is_scale else pd.Categorical(values, levels)
+        )
+    return sheet

@@ -1,6 +1,8 @@
 """Checking the Futhark path against the NumPy reference, on the user's own data."""
 
+import warnings
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from pyfuthark import reference
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
 from pyfuthark.decomposition.fitting import pca
-from pyfuthark.decomposition.inputs import as_matrix, is_dask_array
 from pyfuthark.decomposition.kernel import Floats, Ties
-from pyfuthark.decomposition.model import Model
-from pyfuthark.decomposition.settings import Missing
+from pyfuthark.decomposition.model import Model, spreads_of
+from pyfuthark.decomposition.settings import Filling, Missing, Settings
+from pyfuthark.errors import Notice
 from pyfuthark.reference import Array
 
 TOLERANCES = {"float64": 1e-9, "float32": 1e-3}
@@ -20,6 +23,9 @@ TOLERANCES = {"float64": 1e-9, "float32": 1e-3}
 # Rounding turns a component by about eps / gap, so two components count as tied once their
 # deviations are closer than this share of the first's. Any rotation of such a pair is right.
 _TIED = {"float64": 1e-5, "float32": 1e-2}
+
+# Squaring loses a component under sqrt(eps) of the first, so its scores are only that good.
+_LEAST_TRUST = {"float64": 1e-3, "float32": 1e-1}
 
 # Centring leaves rounding errors of the data's own size. Differences within this many of those
 # pass, however little the samples vary.
@@ -55,6 +61,8 @@ def verify(
     top: int | None = None,
     scale: bool = False,
     missing: Missing = "raise",
+    min_value: float | None = None,
+    min_samples: int | float | None = None,
     threads: int | None = None,
 ) -> Verification:
     """Run `pca` with these arguments, and compare everything that it gives with NumPy's answer.
@@ -70,6 +78,8 @@ def verify(
         top=top,
         scale=scale,
         missing=missing,
+        min_value=min_value,
+        min_samples=min_samples,
         threads=threads,
     )
     return verify_model(np.asarray(x) if is_dask_array(x) else x, model, threads=threads)
@@ -78,62 +88,119 @@ def verify(
 def verify_model(x: object, model: Model, *, threads: int | None = None) -> Verification:
     """Compare a model with NumPy's answer for `x`, the matrix that it was fitted to."""
     values, _ = as_matrix(x)
-    settings = model.settings
-    errors: dict[str, float] = {}
-
-    normalized = values.astype(np.float64)
-    if settings.log2:
-        normalized = np.log2(normalized + 1)
+    settings, precision = model.settings, values.dtype.name
     # One component more than the model's shows whether its last is tied with the next.
     k = min(model.n_components + 1, model.n_samples - 1, model.n_features_used)
     expected = reference.pca(values, k, **asdict(settings))
-    if expected.target is not None and model.target is not None:
-        normalized = reference.quantile_normalize(normalized, ties=settings.ties)
-        ours, _ = kernel.normalize(values, ties=settings.ties, log2=settings.log2, threads=threads)
-        errors["target"] = _error(model.target, expected.target)
-        errors["normalized values"] = _error(ours, normalized)
+    kept = model.kept
 
-    # Features of equal variance may be chosen either way, so compare the variances chosen.
-    chosen = normalized[:, model.used]
-    variances = normalized.var(axis=0)
-    errors["features used"] = _error(
-        np.sort(variances[model.used]), np.sort(variances[expected.used])
-    )
-    if np.isfinite(errors["features used"]):
+    errors = {"features kept": _error(kept, expected.kept)} if settings.filters else {}
+    if np.array_equal(kept, expected.kept):
+        if expected.target is not None and model.target is not None:
+            ours, _ = kernel.normalize(
+                values,
+                ties=settings.ties,
+                log2=settings.log2,
+                kept=kept if settings.filters else None,
+                threads=threads,
+            )
+            errors["target"] = _error(model.target, expected.target)
+            errors["normalized values"] = _error(ours, expected.normalized)
+        chosen = expected.normalized[:, np.searchsorted(kept, model.used)]
+        right = expected.normalized[:, np.searchsorted(kept, expected.used)]
+        errors["features used"] = _choice_error(chosen, right, settings, precision)
+
+    if np.isfinite(errors.get("features used", np.inf)):
+        tallies = np.column_stack([expected.total, expected.detected, expected.missing])
         if not np.array_equal(model.used, expected.used):
-            expected = reference.pca(chosen, k, quantile=False, scale=settings.scale)
-        errors |= _decomposition_errors(model, expected, chosen, values.dtype.name)
+            expected = reference.pca(
+                chosen, k, quantile=False, scale=settings.scale, missing=settings.missing
+            )
+        answer = _Answer.of(expected, np.where(np.isnan(chosen), expected.mean, chosen), precision)
+        errors |= _feature_errors(model, answer)
+        errors |= _decomposition_errors(model, answer)
+        errors |= _transform_errors(model, answer, values, threads)
+        errors |= _quality_errors(model, answer, values, tallies)
 
     table = pd.DataFrame({"quantity": list(errors), "error": list(errors.values())})
-    table["tolerance"] = TOLERANCES[values.dtype.name]
+    table["tolerance"] = TOLERANCES[precision]
     table["ok"] = table["error"] <= table["tolerance"]
     return Verification(table)
 
 
-def _decomposition_errors(
-    model: Model, expected: reference.Result, chosen: Array, precision: str
-) -> dict[str, float]:
+class _Answer(NamedTuple):
+    """The reference's result for the model's own features, and how well it can be known."""
+
+    result: reference.Result
+    chosen: Array
+    deviation: Array
+    centred: Array
+    precision: str
+    floor: float
+    """The size against which the rounding of a centred value comes to the tolerance."""
+
+    @classmethod
+    def of(cls, result: reference.Result, chosen: Array, precision: str) -> "_Answer":
+        deviation = np.ones(chosen.shape[1]) if result.deviation is None else result.deviation
+        floor = _slack(precision) * np.abs(chosen / deviation).max()
+        return cls(result, chosen, deviation, (chosen - result.mean) / deviation, precision, floor)
+
+
+def _slack(precision: str) -> float:
+    return _ROUNDINGS * float(np.finfo(precision).eps) / TOLERANCES[precision]
+
+
+def _choice_error(chosen: Array, right: Array, settings: Settings, precision: str) -> float:
+    """Features whose variances are equal but for rounding may stand in for one another."""
+    gaps = np.isnan(chosen)
+    if (gaps.all(axis=0) if settings.missing == "mean" else gaps).any():
+        return np.inf
+    size = np.nanmax(np.abs(right)) or 1
+
+    def spreads(features: Array) -> Array:
+        centred = features / size - np.nanmean(features / size, axis=0)
+        return np.sort(np.sqrt(np.nansum(centred**2, axis=0) / len(features)))
+
+    # A feature that varies only past float32's last digit is constant there, so it is not scaled.
+    constant = np.zeros(max(right.shape[1] - chosen.shape[1], 0) if settings.scale else 0)
+    return _error(np.append(constant, spreads(chosen)), spreads(right), _slack(precision))
+
+
+def _feature_errors(model: Model, answer: _Answer) -> dict[str, float]:
+    # In the units in which the model weighs them, or a small feature's faults would not show.
+    mean, expected = np.asarray(model.mean) / answer.deviation, answer.result.mean
+    size = np.abs(answer.chosen / answer.deviation).max()
+    errors = {"mean": _error(mean, expected / answer.deviation, size)}
+    if model.settings.scale:
+        floors = _slack(answer.precision) * np.abs(answer.chosen).max(axis=0)
+        sizes = np.maximum(answer.deviation, floors)
+        errors["deviation"] = _error(
+            np.asarray(model.deviation) / sizes, answer.deviation / sizes, 1
+        )
+    return errors
+
+
+def _decomposition_errors(model: Model, answer: _Answer) -> dict[str, float]:
+    expected, _, deviation, centred, precision, floor = answer
     k = model.n_components
     scores, components, variance, design = (
         np.asarray(result, dtype=np.float64)
         for result in (model.scores, model.components, model.explained_variance, model.design)
     )
-    deviation = 1.0 if expected.deviation is None else expected.deviation
-    centred = (chosen - expected.mean) / deviation
-    rounding = _ROUNDINGS * float(np.finfo(precision).eps) * np.abs(chosen / deviation).max()
-    floor = rounding / TOLERANCES[precision]
     spreads = np.sqrt(expected.explained_variance)
     spread = max(spreads[0], floor)
 
     gaps = -np.diff(spreads, prepend=np.inf, append=-np.inf)
-    distinct = np.flatnonzero(np.minimum(gaps[:-1], gaps[1:])[:k] > _TIED[precision] * spread)
+    is_apart = np.minimum(np.minimum(gaps[:-1], gaps[1:]), spreads) > _TIED[precision] * spread
+    distinct = np.flatnonzero(is_apart[:k])
     # Signs have a row of their own, since two loadings can tie for largest.
     signs = np.sign(np.sum(components[distinct] * expected.components[distinct], axis=1))
     weights = spreads[distinct, np.newaxis]
     projected = centred @ components.T
+    # The solver works with squares, in which a component that is only rounding is lost.
+    trust = np.clip(spreads[:k] / (_TIED[precision] * spread or 1), _LEAST_TRUST[precision], 1)
 
     errors = {
-        "mean": _error(model.mean, expected.mean, np.abs(chosen).max()),
         "total variance": _error(model.total_variance, expected.total_variance, spread**2),
         "explained variance": _error(variance, expected.explained_variance[:k], spread**2),
     }
@@ -144,8 +211,9 @@ def _decomposition_errors(
             expected.components[distinct] * weights,
             floor,
         )
+    unit = np.append(1, trust)
     return errors | {
-        "projection": _error(scores, projected, floor),
+        "projection": _error(scores * trust, projected * trust, floor),
         "residuals": _error(
             projected.T @ centred / (len(centred) - 1),
             components * variance[:, np.newaxis],
@@ -155,8 +223,49 @@ def _decomposition_errors(
         "signs": _error(components.max(axis=1), np.abs(components).max(axis=1)),
         "unity column": _error(design[:, 0], np.ones(len(design))),
         "design @ basis": _error(
-            design @ np.asarray(model.basis), expected.mean + projected @ components * deviation
+            (design * unit) @ np.asarray(model.basis),
+            expected.mean + (projected * trust) @ components * deviation,
         ),
+    }
+
+
+def _transform_errors(
+    model: Model, answer: _Answer, values: Floats, threads: int | None
+) -> dict[str, float]:
+    """The fitted samples, sent through the model as new ones, but for those that it refuses."""
+    missing: Filling = "mean" if model.settings.missing == "mean" else "raise"
+    rows = np.ones(len(values), bool)
+    if missing == "mean":
+        needed = model.kept if model.settings.quantile else model.used
+        rows = np.isnan(values[:, needed]).mean(axis=1) <= 0.5
+    if not rows.any():
+        return {}
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        try:
+            ours = model.transform(values[rows], missing=missing, threads=threads)
+        except ValueError:
+            return {"transform": np.inf}
+    expected = answer.centred[rows] @ np.asarray(model.components, np.float64).T
+    return {"transform": _error(ours, expected, answer.floor)}
+
+
+def _quality_errors(
+    model: Model, answer: _Answer, values: Floats, tallies: Array
+) -> dict[str, float]:
+    quality, components = model.quality, np.asarray(model.components, np.float64)
+    scores, projected = np.asarray(model.scores), answer.centred @ components.T
+    left = np.linalg.norm(answer.centred - projected @ components, axis=1)
+    # The scores have rows of their own, so what they are off by is not counted twice.
+    excess = np.abs(quality["residual"] - left) - np.linalg.norm(scores - projected, axis=1)
+    lengths = np.maximum(np.linalg.norm(answer.centred, axis=1), answer.floor or 1e-300)
+    spreads = spreads_of(model).astype(np.float64)
+    standard = scores[:, spreads > 0] / spreads[spreads > 0]
+    largest = np.nanmax(np.abs(values))
+    return {
+        "sample totals": _error(quality["total"], tallies[:, 0], largest),
+        "sample counts": _error(quality[["detected", "missing"]], tallies[:, 1:]),
+        "sample distances": _error(quality["score_distance"], np.linalg.norm(standard, axis=1)),
+        "sample residuals": float(np.max(excess.to_numpy() / lengths, initial=0)),
     }
 
 
@@ -165,5 +274,6 @@ def _error(ours: ArrayLike | Floats, expected: ArrayLike, least_size: float = 0.
     ours, expected = np.asarray(ours, np.float64), np.asarray(expected, np.float64)
     if ours.shape != expected.shape or (np.isnan(ours) != np.isnan(expected)).any():
         return np.inf
-    size = max(np.nanmax(np.abs(expected)), least_size)
-    return float(np.nanmax(np.abs(ours - expected)) / (size or 1))
+    differ = (ours != expected) & ~np.isnan(expected)
+    size = np.max(np.abs(expected), initial=least_size, where=np.isfinite(expected))
+    return float(np.max(np.abs(ours[differ] - expected[differ]), initial=0) / (size or 1))

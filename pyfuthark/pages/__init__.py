@@ -1,1 +1,1 @@
-"""What our offline HTML pages share: rendering, the stylesheet and the chart scripts."""
+"""What our offline HTML pages share: rendering and the stylesheet."""

@@ -3,17 +3,20 @@
 import math
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyfuthark.files import StrPath
+from pyfuthark.binding.recording.rows import Recording
+from pyfuthark.errors import notice
 from pyfuthark.profiling.frames import Frames, frames_of, published, typed_table
 from pyfuthark.profiling.locations import span_text, spans
 from pyfuthark.profiling.matching import Mark, matched
-from pyfuthark.profiling.profile import Profile, load_profile
+from pyfuthark.profiling.storage import read_recording
+from pyfuthark.support.files import StrPath
+from pyfuthark.support.wording import listed
 
 # Fewer calls than this show no spread, so a generous one is assumed.
 FEWEST_CALLS = 3
@@ -29,8 +32,17 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["entry", "part", "kind", "location", "text"], str),
     **dict.fromkeys(["before_task", "after_task"], str),
     **{"before_ns": "int64", "after_ns": "int64", "change": "float64", "noise_ns": "int64"},
-    "verdict": str,
+    **dict.fromkeys(["verdict", "dataset"], str),
 }
+_Pair = tuple[pd.DataFrame, pd.DataFrame]
+
+
+@runtime_checkable
+class Recorded(Protocol):
+    """A `Profile`, as far as a comparison needs it."""
+
+    @property
+    def recording(self) -> Recording: ...
 
 
 class _Part(NamedTuple):
@@ -43,7 +55,7 @@ class _Part(NamedTuple):
 
 
 def compare(
-    before: Profile | StrPath, after: Profile | StrPath, threshold: float = 0.05
+    before: Recorded | StrPath, after: Recorded | StrPath, threshold: float = 0.05
 ) -> pd.DataFrame:
     """Each entry point's median call, serial code and outermost tasks, before and after.
 
@@ -56,21 +68,21 @@ def compare(
     rows = [
         row
         for entry_calls in _same_entries(old, new)
-        for old_calls, new_calls in _same_inputs(*entry_calls)
+        for old_calls, new_calls in _same_datasets(*entry_calls)
         for row in _entry_rows(_parts(old, old_calls), _parts(new, new_calls), new_calls, threshold)
     ]
-    return published(typed_table(rows, _TYPES), ("kind", "text"))
+    return published(typed_table(rows, _TYPES), ("kind", "text", "dataset"))
 
 
-def _frames(profile: Profile | StrPath) -> Frames:
+def _frames(profile: Recorded | StrPath) -> Frames:
     if isinstance(profile, str | os.PathLike):
-        profile = load_profile(profile)
-    if not isinstance(profile, Profile):
+        return frames_of(read_recording(profile)[0])
+    if not isinstance(profile, Recorded):
         raise TypeError(f"compare takes profiles or their paths, not {type(profile).__name__}")
-    return frames_of(profile._recording())
+    return frames_of(profile.recording)
 
 
-def _same_entries(old: Frames, new: Frames) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+def _same_entries(old: Frames, new: Frames) -> list[_Pair]:
     """The calls to compare: those of the same name, or the only entry point of each."""
     before, after = _calls_by_entry(old), _calls_by_entry(new)
     if len(before) == len(after) == 1:
@@ -83,8 +95,29 @@ def _same_entries(old: Frames, new: Frames) -> list[tuple[pd.DataFrame, pd.DataF
     return [(calls, after[entry]) for entry, calls in before.items() if entry in after]
 
 
-def _same_inputs(old: pd.DataFrame, new: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+def _same_datasets(old: pd.DataFrame, new: pd.DataFrame) -> list[_Pair]:
     """Take several inputs one by one, lest their differences pass for noise and hide a change."""
+    before, after = (dict(list(calls.groupby("dataset", sort=False))) for calls in (old, new))
+    if list(before) == [""] or list(after) == [""]:
+        return _same_inputs(old, new)
+    both = f"the first profile has {listed(before)} and the second {listed(after)}"
+    if len(before) == len(after) == 1:
+        if before.keys() != after.keys():
+            notice(f"comparing different data sets: {both}")
+        return _same_inputs(old, new)
+    if not before.keys() & after.keys():
+        raise ValueError(f"the calls of {new['entry'].iloc[0]} share no data set: {both}")
+    if lone := [name for name in before | after if (name in before) != (name in after)]:
+        notice(f"left out {listed(lone)}, which only one of the profiles has")
+    return [
+        (before[name], calls.assign(entry=calls["entry"] + f" on {name!s}"))
+        for name, calls in after.items()
+        if name in before
+    ]
+
+
+def _same_inputs(old: pd.DataFrame, new: pd.DataFrame) -> list[_Pair]:
+    """Tell inputs that have no names apart by their sizes."""
     before, after = (
         [own for _, own in calls.groupby(["threads", "split", "iterations"], sort=False)]
         for calls in (old, new)
@@ -115,10 +148,12 @@ def _parts(frames: Frames, calls: pd.DataFrame) -> list[_Part]:
     serial = sampled["wall_ns"].to_numpy() - (times.to_numpy().sum(axis=1) if len(times) else 0)
     parts = [_Part(calls["wall_ns"].to_numpy()), _Part(serial)]
     for task in samples.drop_duplicates("site").sort_values("site").to_dict("records"):
-        chain = spans(task["location"])
+        traits = task["traits"]
+        location = task["location"] or traits.get("origin") or traits.get("read_at", [""])[0]
+        chain = spans(location)
         text = span_text(frames.sources[task["program"]], chain[-1]) if chain else ""
-        mark = Mark(task["kind"], text)
-        parts.append(_Part(times[task["site"]].to_numpy(), task["name"], task["location"], mark))
+        mark = Mark(task["kind"], text, traits.get("array", "") + traits.get("move", ""))
+        parts.append(_Part(times[task["site"]].to_numpy(), task["name"], location, mark))
     return parts
 
 
@@ -141,7 +176,8 @@ def _entry_rows(
         assert shown is not None
         place = (calls["entry"].iloc[0], part, shown.mark.kind, shown.location, shown.mark.text)
         names = (was.task if was else "", now.task if now else "")
-        yield *place, *names, *_judged(was, now, threshold, 0 if part == "call" else negligible_ns)
+        judged = _judged(was, now, threshold, 0 if part == "call" else negligible_ns)
+        yield *place, *names, *judged, calls["dataset"].iloc[0]
 
 
 def _judged(

@@ -1,6 +1,6 @@
 """Everything that is known about one recording, as plain data for the views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -22,3 +22,7 @@ class ProfileData:
     dropped_events: int
     notes: list[str]  # what a reader must know to trust the tables, such as why they are empty
     scaling: pd.DataFrame | None
+    samples: pd.DataFrame = field(default_factory=pd.DataFrame)
+    baselines: pd.DataFrame = field(default_factory=pd.DataFrame)
+    loops: pd.DataFrame = field(default_factory=pd.DataFrame)  # the outermost, for the timeline
+    datasets: "dict[str, ProfileData]" = field(default_factory=dict)  # each one's own tables

@@ -7,6 +7,8 @@ from pyfuthark.profiling.frames import Frames, typed_table
 
 SMALLEST_SHARE = 0.03
 SMALLEST_NS = 100_000
+# Launches, or a busy machine, can make the wall time far longer than the undisturbed time.
+SMALLEST_SHARE_OF_WALL = 0.01
 
 
 def undisturbed_ns(frames: Frames) -> int:
@@ -20,7 +22,10 @@ def findings_table(frames: Frames, stretches: pd.DataFrame) -> pd.DataFrame:
     losses = typed_table(losses_of(frames, stretches), types)
     places = _merged(losses[losses["recoverable_ns"] > 0], ["cause", "program", "place"])
 
-    worthwhile_ns = max(SMALLEST_SHARE * undisturbed_ns(frames), SMALLEST_NS)
+    wall_ns = max(frames.calls["wall_ns"].sum(), 1)
+    worthwhile_ns = max(
+        SMALLEST_SHARE * undisturbed_ns(frames), SMALLEST_SHARE_OF_WALL * wall_ns, SMALLEST_NS
+    )
     large = places["recoverable_ns"] >= worthwhile_ns
     # One cause can also cost a little in many places.
     scattered = _merged(places[~large], ["cause", "program"])
@@ -33,9 +38,13 @@ def findings_table(frames: Frames, stretches: pd.DataFrame) -> pd.DataFrame:
     table = _largest_first(
         pd.concat([places[large], scattered]) if len(scattered) else places[large]
     )
-    table["share"] = table["recoverable_ns"] / max(frames.calls["wall_ns"].sum(), 1)
+    table["share"] = table["recoverable_ns"] / wall_ns
+    table["hot_line"] = table["hot_line"].mask(table["hot_line"] == "", None)
     return table[
-        ["cause", "task", "location", "recoverable_ns", "advice", "program", "share", "evidence"]
+        [
+            *["cause", "task", "location", "recoverable_ns", "advice", "program", "share"],
+            *["evidence", "hot_line"],
+        ]
     ]
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from pyfuthark.binding.recording_rows import Recording
+from pyfuthark.binding.recording.rows import Recording
+from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
 _SHEET_TYPES = {
@@ -16,8 +18,14 @@ _SHEET_TYPES = {
     "threads": "int64",
     "split": "int64",
     "worker": "str",
+    "spin": "bool",
+    "sampled": "bool",
+    "dataset": "str",
 }
+_SEQUENTIAL_TYPES = {"program": "str", "entry": "str", "dataset": "str", "wall_ns": "int64"}
+_SEQUENTIAL_TYPES |= {"multicore_ns": "int64"}
 _OPTIONAL_TEXT = {"location", "parent", "after", "before", "file", "before_task", "after_task"}
+_OPTIONAL_TEXT |= {"error", "hottest_line"}
 
 
 @dataclass(frozen=True)
@@ -25,13 +33,17 @@ class Frames:
     """The recording's tables. Text that is missing is empty here, so that it can be grouped by."""
 
     sites: pd.DataFrame
-    counters: pd.DataFrame  # these four have the columns of their sheet and their site
+    counters: pd.DataFrame  # these five have the columns of their sheet and their site
     losses: pd.DataFrame
     gaps: pd.DataFrame
     samples: pd.DataFrame
-    calls: pd.DataFrame  # has the columns of its sheet
+    ticks: pd.DataFrame  # the sampler's counts; `samples` has each call's time in each task
+    calls: pd.DataFrame  # has the columns of its sheet, and is indexed by call
     events: pd.DataFrame
+    loops: pd.DataFrame
     sources: dict[str, dict[str, str]]
+    baseline: "Frames | None"  # the same calls on one thread
+    sequential: pd.DataFrame  # a call's time under `futhark c`
 
 
 def typed_table(rows: Iterable[Any], types: Mapping[str, Any]) -> pd.DataFrame:
@@ -49,30 +61,73 @@ def program_labels(recording: Recording) -> list[str]:
     return labels
 
 
-def frames_of(recording: Recording) -> Frames:
-    labels = program_labels(recording)
+def frames_of(recording: Recording, dataset: str | None = None) -> Frames:
+    """Of all the calls, or of those on one data set. Calls keep their numbers."""
+    return _frames(recording, program_labels(recording), dataset)
+
+
+def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Frames:
     sites = _sites(recording, labels)
     sheet_rows = [asdict(sheet) | {"program": labels[sheet.program]} for sheet in recording.sheets]
     sheets = typed_table(sheet_rows, _SHEET_TYPES)
+    sequential_rows = [asdict(t) | {"program": labels[t.program]} for t in recording.sequential]
+    sequential = typed_table(sequential_rows, _SEQUENTIAL_TYPES)
+    if dataset is not None:
+        sheets, sequential = (table[table["dataset"] == dataset] for table in (sheets, sequential))
     raw = {name: pd.DataFrame(rows) for name, rows in recording.tables.items()}
 
-    calls = raw["calls"].join(sheets, on="sheet").rename_axis("call").reset_index()
-    of_call = calls[["sheet", *_SHEET_TYPES]]
+    def of_sheets(name: str) -> pd.DataFrame:
+        return raw[name][raw[name]["sheet"].isin(sheets.index)].join(sheets, on="sheet")
+
+    calls = of_sheets("calls")
+    calls = calls.assign(call=calls.index, error=_texts(calls.index, recording.errors))
+
+    def of_calls(name: str) -> pd.DataFrame:
+        return raw[name][raw[name]["call"].isin(calls.index)]
 
     def at_sites(table: pd.DataFrame) -> pd.DataFrame:
         return table.merge(sites, on=["program", "site"])
 
+    sources = {label: p.sources for label, p in zip(labels, recording.programs, strict=True)}
+    baseline = None
+    if recording.baseline is not None:
+        own_labels = _labels_in(recording, labels, recording.baseline)
+        baseline = _frames(recording.baseline, own_labels, dataset)
     return Frames(
         sites=sites,
-        counters=at_sites(raw["counters"].join(sheets, on="sheet")),
-        losses=at_sites(raw["losses"].join(sheets, on="sheet")),
-        gaps=at_sites(raw["gaps"].join(sheets, on="sheet")),
-        samples=at_sites(raw["samples"].join(of_call, on="call")),
-        calls=calls,
-        events=raw["events"],
-        sources={
-            label: facts.sources for label, facts in zip(labels, recording.programs, strict=True)
-        },
+        counters=at_sites(of_sheets("counters")),
+        losses=at_sites(of_sheets("losses")),
+        gaps=at_sites(of_sheets("gaps")),
+        samples=at_sites(of_calls("samples").join(calls[["sheet", *_SHEET_TYPES]], on="call")),
+        ticks=_named_ticks(at_sites(of_sheets("ticks")), sites, sources),
+        calls=calls.rename_axis(None),
+        events=of_calls("events"),
+        loops=of_calls("loops"),
+        sources=sources,
+        baseline=baseline,
+        sequential=sequential,
+    )
+
+
+def _labels_in(recording: Recording, labels: list[str], baseline: Recording) -> list[str]:
+    known = {(p.name, p.digest): label for p, label in zip(recording.programs, labels, strict=True)}
+    return [known.get((p.name, p.digest), f"{p.name}#baseline") for p in baseline.programs]
+
+
+def _texts(keys: Iterable[Any], texts: Mapping[Any, str]) -> Any:
+    return np.array([texts.get(key, "") for key in keys], object)
+
+
+def _named_ticks(
+    ticks: pd.DataFrame, sites: pd.DataFrame, sources: Mapping[str, Mapping[str, str]]
+) -> pd.DataFrame:
+    tasks = sites.set_index(["program", "site"])["task"].to_dict()
+    files = {(p, n): file for p, own in sources.items() for n, file in enumerate(own, 1)}
+    return ticks.assign(
+        serial=ticks["level"] != "parloop",
+        after=_texts(zip(ticks["program"], ticks["after"], strict=True), tasks),
+        file=_texts(zip(ticks["program"], ticks["file"], strict=True), files),
+        activity=_texts(ticks["activity"], dict(enumerate(ACTIVITIES))),
     )
 
 
@@ -86,6 +141,7 @@ def _sites(recording: Recording, labels: list[str]) -> pd.DataFrame:
     text = {column: [row.get(column) or "" for row in rows] for column in _SITE_TEXT}
     sites = pd.DataFrame(text, dtype=str)
     sites["site"] = pd.Series([row["site"] for row in rows], dtype="int64")
+    sites["traits"] = pd.Series([row.get("traits", {}) for row in rows], dtype=object)
     return sites
 
 

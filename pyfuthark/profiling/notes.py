@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
+from pyfuthark.toolchain.runtime.rewriting import is_before
 
 BUSY_SHARE = 0.1
 
@@ -19,7 +20,8 @@ def notes_on(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:
     if calls.empty:
         yield (
             "The profile is empty: no Futhark entry point was called while it recorded. It sees"
-            " only the thread that opened it, and only programs that pyfuthark calls."
+            " only the thread or asyncio task that opened it, and only programs that pyfuthark"
+            " calls."
         )
         return
     if counters.empty:
@@ -38,9 +40,11 @@ def notes_on(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:
         yield f"The last {summed:,} calls are summed, in one row for each entry point."
     yield from _on_the_machine(frames, programs)
     for program, version in programs[["program", "futhark_version"]].to_numpy():
-        own = counters[(counters["program"] == program) & (counters["kind"] != "copy")]
-        if len(own) and (frames.sites[frames.sites["program"] == program]["location"] == "").all():
-            yield f"Futhark {version} gave no source locations for {program}; 0.25.32 and later do."
+        if is_before(version, "0.25.32") and (calls["program"] == program).any():
+            yield (
+                f"Futhark {version} gave no source locations for {program}, so neither tasks nor"
+                " samples have lines; 0.25.32 and later do."
+            )
 
 
 def _on_the_machine(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:

@@ -6,7 +6,7 @@ probe times each. A loop would last as long as its longest part, or an even shar
 
 from typing import NamedTuple
 
-from pyfuthark.binding.recording_rows import Recording
+from pyfuthark.binding.recording.rows import Recording
 
 # What the scheduler itself reckons that a launch costs: its `kappa`.
 LAUNCH_NS = 5100

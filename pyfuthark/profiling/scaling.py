@@ -8,17 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from pyfuthark.binding.context import Context, thread_count, usable_cores
-from pyfuthark.binding.program import Entry, Program
-from pyfuthark.binding.recording import Recorder
+from pyfuthark.binding.context import thread_count
+from pyfuthark.binding.program import Entry, context_of, reopened
+from pyfuthark.binding.recording.recorder import Recordable, Recorder
 from pyfuthark.errors import notice
 from pyfuthark.profiling.frames import typed_table
 from pyfuthark.profiling.prediction import Rehearsal, predicted_speedup, rehearsal_of
+from pyfuthark.toolchain.cpu import usable_cores
 
 CAVEAT = (
     "The prediction comes from the cost of each part of the iteration ranges, timed on one thread."
     " It leaves out memory bandwidth, shared caches and contention for locks and atomics."
 )
+# A prediction stands if some measured turn comes within this factor of it.
+AGREEMENT = 1.25
 _USUAL_THREADS = (1, 2, 4, 8, 16, 32)
 _REHEARSALS = 3
 _TYPES = {"threads": "int64", "wall_ns": "Int64"} | dict.fromkeys(
@@ -32,31 +35,35 @@ def scaling(
     """How much faster `entry(*arguments)` runs on each number of threads than on one.
 
     Counts that the machine has are measured, taking turns `repeats` times. Every count is
-    predicted, from calls on one thread; the prediction leaves out memory bandwidth.
+    predicted, from calls on one thread; the prediction leaves out memory bandwidth. If the
+    measurements refute it, the counts that were not measured get none.
     """
     if not isinstance(entry, Entry):
         raise TypeError(f"scaling needs an entry point, such as program.main, not {entry!r}")
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1, not {repeats}")
     counts = _counts(threads)
-    walls: dict[int, list[int]] = {n: [] for n in sorted({1, *counts}) if n <= usable_cores()}
-    rehearsals: dict[int, list[Rehearsal]] = {n: [] for n in sorted({1, *counts})}
+    cores = usable_cores()
+    # A prediction beyond the machine is put to the test on all of its cores.
+    tried = sorted({1, *counts, min(counts[-1], cores)})
+    walls: dict[int, list[int]] = {n: [] for n in tried if n <= cores}
+    rehearsals: dict[int, list[Rehearsal]] = {n: [] for n in tried}
 
     with ExitStack() as opened:
 
         def entry_on(threads: int, split: int | None) -> Callable[[], object]:
-            program = opened.enter_context(Program(entry.program._library, threads, split))
+            program = opened.enter_context(reopened(entry.program, threads, split))
             call = lambda: program[entry.name](*arguments)  # noqa: E731
-            _wall_ns(call)  # warms the memory, and teaches the scheduler what tasks cost
+            timed_ns(call)  # warms the memory, and teaches the scheduler what tasks cost
             return call
 
         # Splitting can only cost a single thread time, which would flatter the others.
-        split = entry.program._context.split
+        split = context_of(entry.program).split
         calls = {n: entry_on(n, split if n > 1 else None) for n in walls}
         stage = entry_on(1, split) if split else calls[1]
         try:
             for turn in range(repeats):
-                timed = {n: _wall_ns(call) for n, call in calls.items()}
+                timed = {n: timed_ns(call) for n, call in calls.items()}
                 for n, wall_ns in timed.items():
                     walls[n].append(wall_ns)
                 for n in rehearsals if turn < _REHEARSALS else ():
@@ -65,13 +72,37 @@ def scaling(
             if not all(rehearsals.values()):
                 raise
             notice(f"interrupted: the speed-ups are from {len(walls[1])} of {repeats} repeats")
-    return scaling_table([_row(n, walls, rehearsals) for n in counts])
+    table = scaling_table([_row(n, walls, rehearsals) for n in tried])
+    refuting = _refuting(table).tail(1)
+    if len(refuting):
+        table["predicted_speedup"] = table["predicted_speedup"].where(table["speedup"].notna())
+    # The count that refutes the prediction is shown even if it was not asked for.
+    shown = table["threads"].isin([*counts, *refuting["threads"]])
+    return scaling_table(table[shown].to_dict("records"))
 
 
-def scaling_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def scaling_table(rows: Sequence[Mapping[Any, Any]]) -> pd.DataFrame:
     table = typed_table(rows, _TYPES)
-    table.attrs["note"] = CAVEAT
+    table.attrs["note"] = scaling_note(table)
     return table
+
+
+def scaling_note(table: pd.DataFrame) -> str:
+    """How far a sweep's prediction can be trusted."""
+    for row in _refuting(table).tail(1).itertuples():
+        return (
+            f"On {row.threads} threads the measured speed-up, {row.speedup:.2f}, refutes the"
+            f" predicted {row.predicted_speedup:.2f}, so none is given for more threads. The"
+            " prediction leaves out memory bandwidth and contention, which `pyfuthark profile` and"
+            " pf.diagnose look for, and any other load on the machine."
+        )
+    return CAVEAT
+
+
+def _refuting(table: pd.DataFrame) -> pd.DataFrame:
+    predicted = table["predicted_speedup"]
+    too_high = predicted > AGREEMENT * table["speedup_high"]
+    return table[too_high | (AGREEMENT * predicted < table["speedup_low"])]
 
 
 def _counts(threads: Iterable[int] | None) -> list[int]:
@@ -104,14 +135,15 @@ class _Stopwatch(Recorder):
 
     wall_ns = 0
 
-    def call(self, context: Context, entry: str, run: Callable[[], int]) -> int:
+    def call(self, context: Recordable, entry: str, run: Callable[[], int]) -> int:
         began = time.perf_counter_ns()
         status = run()
         self.wall_ns = max(time.perf_counter_ns() - began, 1)
         return status
 
 
-def _wall_ns(call: Callable[[], object]) -> int:
+def timed_ns(call: Callable[[], object]) -> int:
+    """The time of the one Futhark call that `call` makes."""
     with _Stopwatch(max_events=0) as stopwatch:
         call()
     return stopwatch.wall_ns

@@ -11,7 +11,7 @@ _PLACE = ["worker", "program", "entry", "after", "before", "inside", "location"]
 def serial_stretches(frames: Frames) -> pd.DataFrame:
     """The gaps between outermost tasks, and those tasks' own sequential stages, by sheet."""
     columns = [*_PLACE, "sheet", "threads", "after_location", "before_location"]
-    columns += ["runs", "wall_ns", "preempted_ns"]
+    columns += ["runs", "wall_ns", "preempted_ns", "kind", "cutting"]
     stretches = pd.concat([_between_tasks(frames)[columns], _inside_tasks(frames)[columns]])
     return stretches.reset_index(drop=True)
 
@@ -33,7 +33,7 @@ def _between_tasks(frames: Frames) -> pd.DataFrame:
     gaps = gaps.fillna({"after": SEVERAL_TASKS, "after_location": ""})
     known = gaps["after_location"] != ""
     location = gaps["after_location"].where(known, gaps["before_location"])
-    return gaps.assign(inside=False, location=location)
+    return gaps.assign(inside=False, location=location, kind="", cutting="")
 
 
 def _inside_tasks(frames: Frames) -> pd.DataFrame:

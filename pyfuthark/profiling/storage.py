@@ -11,31 +11,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfuthark.binding.recording_rows import DTYPES, ProgramFacts, Recording, Rows, Sheet
-from pyfuthark.files import StrPath, written_whole
+from pyfuthark.binding.recording.rows import (
+    DTYPES,
+    ProgramFacts,
+    Recording,
+    Rows,
+    SequentialTime,
+    Sheet,
+)
 from pyfuthark.profiling.scaling import scaling_table
+from pyfuthark.support.files import StrPath, written_whole
 
 FORMAT = "pyfuthark profile"
-VERSION = 1
+VERSION = 2
 _HEADER = "profile.json"
+_BASELINE = "baseline/"
+_NEW_IN_2 = ("ticks", "loops", "page_faults")  # tables and a column
+_ABSENT_FROM_1: dict[str, Any] = {"errors": {}, "notes": [], "baseline": None, "sequential": []}
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _BAD_CONTENTS = (LookupError, TypeError, ValueError)
 
 
 def write_recording(path: StrPath, recording: Recording, scaling: pd.DataFrame | None) -> None:
-    header = {
-        "format": FORMAT,
-        "version": VERSION,
+    with written_whole(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            **_stored(recording, archive, ""),
+            "scaling": None if scaling is None else json.loads(scaling.to_json(orient="records")),
+        }
+        archive.writestr(_HEADER, json.dumps(header))
+
+
+def _stored(recording: Recording, archive: zipfile.ZipFile, folder: str) -> dict[str, Any]:
+    """Write the tables, and return the rest for the header."""
+    for name, rows in recording.tables.items():
+        with archive.open(f"{folder}{name}.npy", "w", force_zip64=True) as member:
+            np.save(member, rows, allow_pickle=False)
+    baseline = recording.baseline
+    return {
         "began_unix_ns": recording.began_unix_ns,
         "programs": [asdict(facts) for facts in recording.programs],
         "sheets": [asdict(sheet) for sheet in recording.sheets],
-        "scaling": None if scaling is None else json.loads(scaling.to_json(orient="records")),
+        "errors": recording.errors,
+        "notes": recording.notes,
+        "baseline": baseline and _stored(baseline, archive, folder + _BASELINE),
+        "sequential": [asdict(time) for time in recording.sequential],
     }
-    with written_whole(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(_HEADER, json.dumps(header))
-        for name, rows in recording.tables.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, rows, allow_pickle=False)
 
 
 def read_recording(path: StrPath) -> tuple[Recording, pd.DataFrame | None]:
@@ -65,26 +87,45 @@ def _unreadable(header: Any) -> str | None:
 
 
 def _contents(header: Any, archive: zipfile.ZipFile) -> tuple[Recording, pd.DataFrame | None]:
+    version = header["version"]
+    recording = _restored(_ABSENT_FROM_1 | header if version == 1 else header, archive, "", version)
+    return recording, None if header["scaling"] is None else scaling_table(header["scaling"])
+
+
+def _restored(header: Any, archive: zipfile.ZipFile, folder: str, version: int) -> Recording:
+    baseline = header["baseline"]
     recording = Recording(
         began_unix_ns=header["began_unix_ns"],
         programs=[ProgramFacts(**facts) for facts in header["programs"]],
         sheets=[Sheet(**sheet) for sheet in header["sheets"]],
-        tables={name: _table(archive, name) for name in DTYPES},
+        tables={name: _table(archive, folder, name, version) for name in DTYPES},
+        errors={int(call): str(text) for call, text in dict(header["errors"]).items()},
+        notes=[str(note) for note in header["notes"]],
+        baseline=_restored(baseline, archive, folder + _BASELINE, version) if baseline else None,
+        sequential=[SequentialTime(**time) for time in header["sequential"]],
     )
     _check_references(recording)
-    return recording, None if header["scaling"] is None else scaling_table(header["scaling"])
+    return recording
 
 
-def _table(archive: zipfile.ZipFile, name: str) -> Rows:
+def _table(archive: zipfile.ZipFile, folder: str, name: str, version: int) -> Rows:
+    absent = _NEW_IN_2 if version == 1 else ()
+    if name in absent:
+        return np.zeros(0, DTYPES[name])
     # Read whole, so that its checksum is tested before NumPy believes any of it.
-    rows: Rows = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-    if rows.ndim != 1 or rows.dtype.names != DTYPES[name].names:
+    stored: Rows = np.load(io.BytesIO(archive.read(f"{folder}{name}.npy")), allow_pickle=False)
+    columns = [column for column in DTYPES[name].names or () if column not in absent]
+    if stored.ndim != 1 or stored.dtype.names != tuple(columns):
         raise ValueError(f"its table of {name} has the wrong columns")
-    return rows.astype(DTYPES[name])
+    rows = np.zeros(len(stored), DTYPES[name])
+    rows[columns] = stored
+    return rows
 
 
 def _check_references(recording: Recording) -> None:
-    if any(sheet.program not in range(len(recording.programs)) for sheet in recording.sheets):
+    programs = [sheet.program for sheet in recording.sheets]
+    programs += [time.program for time in recording.sequential]
+    if any(program not in range(len(recording.programs)) for program in programs):
         raise ValueError("it refers to a program that it does not hold")
     counts = {"sheet": len(recording.sheets), "call": len(recording.tables["calls"])}
     for name, rows in recording.tables.items():

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
-from pyfuthark.binding.recording_rows import Recording
+from pyfuthark.binding.recording.rows import Recording
 from pyfuthark.profiling.frames import Frames, program_labels
+from pyfuthark.profiling.inflation import inflation_table
+from pyfuthark.profiling.lines import hottest_lines
 
 SCHEDULES = ["static", "dynamic", "nested", "sequential"]
 _TASK = ["worker", "program", "task"]
@@ -36,11 +38,13 @@ def tasks_table(frames: Frames) -> pd.DataFrame:
         runs=("runs", "sum"),
         iterations=("iterations", "sum"),
         wall_ns=("runtime_ns", "sum"),
+        sampled=("sampled", "any"),
     )
     sums = [
         _schedule_runs(launches),
         chunks.groupby(_TASK)[["work_ns", "preempted_ns"]].sum(),
         chunks.groupby(_TASK)[["runs"]].sum().rename(columns={"runs": "chunks"}),
+        frames.counters.groupby(_TASK)[["page_faults"]].sum(),
         frames.losses.groupby(_TASK)[["scheduler_time_ns", "scheduler_iterations"]].sum(),
     ]
     table = pd.concat([table, *(s.reindex(table.index, fill_value=0) for s in sums)], axis=1)
@@ -48,12 +52,19 @@ def tasks_table(frames: Frames) -> pd.DataFrame:
     most_often = table[by_schedule].to_numpy().argmax(axis=1)
     table["schedule"] = pd.Series([SCHEDULES[i] for i in most_often], table.index, dtype=str)
     table["imbalance"] = _imbalance(chunks).reindex(table.index).fillna(1.0)
-    table = table.reset_index().rename(columns={"task": "name"})
+    table["page_faults"] = table["page_faults"].astype("Int64").where(table["sampled"].astype(bool))
+    hottest = hottest_lines(frames.ticks, _TASK).set_index(_TASK)
+    places = hottest["file"].astype(str) + ":" + hottest["line"].astype(str)
+    table["hottest_line"] = places.reindex(table.index, fill_value="")
+    inflation = inflation_table(frames)[["program", "task", "inflation"]]
+    table = table.reset_index().merge(inflation, on=["program", "task"], how="left")
+    table = table.rename(columns={"task": "name"})
     return table.sort_values("work_ns", ascending=False, kind="stable")[
         [
             *["program", "name", "kind", "location", "schedule", "runs", "iterations", "wall_ns"],
             *["work_ns", "imbalance", "scheduler_time_ns", "scheduler_iterations", "parent"],
-            *["threads", "chunks", "preempted_ns", *by_schedule, "worker"],
+            *["threads", "chunks", "preempted_ns", *by_schedule],
+            *["page_faults", "hottest_line", "inflation", "worker"],
         ]
     ]
 
@@ -86,11 +97,17 @@ def events_table(frames: Frames) -> pd.DataFrame:
     ]
 
 
+def loops_table(frames: Frames) -> pd.DataFrame:
+    loops = frames.loops.join(frames.calls[["program"]], on="call")
+    loops = loops.merge(frames.sites[["program", "site", "task"]], on=["program", "site"])
+    return loops.sort_values("start_ns", kind="stable")[["call", "task", "start_ns", "end_ns"]]
+
+
 def calls_table(frames: Frames) -> pd.DataFrame:
     return frames.calls[
         [
             *["call", "program", "entry", "threads", "wall_ns", "peak_bytes"],
-            *["start_ns", "split", "failed", "count", "worker"],
+            *["start_ns", "split", "failed", "count", "spin", "error", "worker"],
         ]
     ]
 

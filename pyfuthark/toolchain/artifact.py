@@ -9,6 +9,7 @@ LIBRARY = "library.so"
 HEADER = "program.h"
 MANIFEST = "program.json"
 FACTS = "build.json"
+LINES = "lines.bin"  # see line_table.py
 
 
 @dataclass(frozen=True, eq=False)

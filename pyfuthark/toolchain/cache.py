@@ -1,13 +1,18 @@
 """The cache directory, and entries that appear in it whole or not at all."""
 
+import json
 import os
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
 from pyfuthark.errors import ToolchainError
+from pyfuthark.support.signals import unwinding_on_termination
+
+_CHECKSUMS = "checksums.json"
 
 
 def cache_directory() -> Path:
@@ -15,9 +20,26 @@ def cache_directory() -> Path:
     return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("pyfuthark")
 
 
-def make_once(entry: Path, fill: Callable[[Path], None]) -> Path:
+def seal(directory: Path) -> None:
+    """Note what the files in `directory` hold, for `is_intact`."""
+    sums = {file.name: zlib.crc32(file.read_bytes()) for file in directory.iterdir()}
+    (directory / _CHECKSUMS).write_text(json.dumps(sums))
+
+
+def is_intact(directory: Path) -> bool:
+    """A crash or a full disk can leave a file cut short, and loading such a library is fatal."""
+    try:
+        sums = json.loads((directory / _CHECKSUMS).read_bytes())
+        return all(zlib.crc32((directory / name).read_bytes()) == sums[name] for name in sums)
+    except (OSError, ValueError):
+        return False
+
+
+def make_once(
+    entry: Path, fill: Callable[[Path], None], is_usable: Callable[[Path], bool] = Path.is_dir
+) -> Path:
     """Return the directory `entry`, which `fill` fills first unless some process already has."""
-    if entry.is_dir():
+    if is_usable(entry):
         return entry
     from filelock import FileLock  # slow to import, and a warm cache never needs it
 
@@ -29,10 +51,12 @@ def make_once(entry: Path, fill: Callable[[Path], None]) -> Path:
             f"cannot write to the cache in {entry.parent} ({error.strerror}): "
             "set PYFUTHARK_CACHE to a writable directory"
         ) from error
-    with scratch, FileLock(entry.with_name(f".{entry.name}.lock")):
-        if not entry.is_dir():
+    with unwinding_on_termination(), scratch, FileLock(entry.with_name(f".{entry.name}.lock")):
+        if not is_usable(entry):
             draft = Path(scratch.name, entry.name)
             draft.mkdir()
             fill(draft)
+            if entry.exists():
+                entry.rename(Path(scratch.name, ".damaged"))
             draft.rename(entry)
     return entry

@@ -1,4 +1,4 @@
-"""Which instructions a library may use on this machine."""
+"""This machine's processor: its name, its usable cores and the instructions that it runs."""
 
 import functools
 import os
@@ -37,7 +37,33 @@ def cpu_level() -> str:
     return level
 
 
+def usable_cores() -> int:
+    """The cores that this process may use, by its affinity and its cgroup's quota."""
+    affinity = frozenset(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return _cores_under(affinity)
+
+
 @functools.cache
+def _cores_under(affinity: frozenset[int] | None) -> int:
+    """Counted once for each affinity, since joblib reads several files to answer."""
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def cpu_name() -> str:
+    return _cpu_info("model name") or platform.machine()
+
+
 def _cpu_features() -> set[str]:
+    return set(_cpu_info("flags").split())
+
+
+@functools.cache
+def _cpu_info(field: str) -> str:
+    if sys.platform != "linux":
+        return ""
     with Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
-        return next((set(line.split()) for line in lines if line.startswith("flags")), set())
+        return next(
+            (line.partition(":")[2].strip() for line in lines if line.startswith(field)), ""
+        )

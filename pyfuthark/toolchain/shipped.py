@@ -5,7 +5,7 @@ from pathlib import Path
 from pyfuthark.toolchain.artifact import Build, open_build
 from pyfuthark.toolchain.cpu import cpu_level
 
-PROGRAMS = {"pca": "pca.fut", "blocks": "fut/blocks.fut"}
+PROGRAMS = {"pca": "pca.fut", "pca_f32": "fut/pca_f32.fut", "blocks": "fut/blocks.fut"}
 
 # Inside an installed package. The build hook fills both.
 SOURCES = "_futhark"

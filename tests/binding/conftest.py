@@ -13,10 +13,20 @@ def values_path():
 
 
 @pytest.fixture(scope="session", params=["default compiler", "0.25.27"])
-def prog(request, values_path):
-    with pytest.MonkeyPatch.context() as patch:
-        if request.param == "0.25.27":
-            patch.setenv("FUTHARK", str(request.getfixturevalue("old_futhark")))
-        loaded = pf.load(values_path, threads=2)
-    with loaded:
+def load(request):
+    """Loads a program of tests/programs with each of two compilers."""
+    compiler = request.getfixturevalue("old_futhark") if request.param == "0.25.27" else None
+
+    def load_program(name):
+        with pytest.MonkeyPatch.context() as patch:
+            if compiler:
+                patch.setenv("FUTHARK", str(compiler))
+            return pf.load(PROGRAMS / name, threads=2)
+
+    return load_program
+
+
+@pytest.fixture(scope="session")
+def prog(load):
+    with load("values.fut") as loaded:
         yield loaded

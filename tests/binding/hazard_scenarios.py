@@ -1,4 +1,7 @@
-"""Things that users do which can take a process down. Run as `python hazard_scenarios.py NAME`."""
+"""Things that users do which can take a process down.
+
+Run as `python hazard_scenarios.py NAME PROGRAM`. REPEATS sets how often scans are stopped.
+"""
 
 import gc
 import os
@@ -22,6 +25,7 @@ MB = 1 << 20
 TABLE = np.arange(100_000.0)
 KEYS = np.arange(100_000)
 FOR_EVER = 10**15
+REPEATS = int(os.environ.get("REPEATS", "5"))
 
 
 def resident():
@@ -151,9 +155,7 @@ def fork_during_a_call(prog):
 
 
 def interrupt(prog):
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        prog.rounds(FOR_EVER)
+    interrupt_after(0.2, prog.rounds, FOR_EVER)
 
 
 def ctrl_c(prog):
@@ -247,8 +249,70 @@ def consumed_argument(prog):
     assert (prog.poke(mine)[0], mine[0]) == (42, 0)
 
 
+def interrupt_after(seconds, entry, *arguments):
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(seconds, os.kill, [os.getpid(), signal.SIGINT]).start()
+        entry(*arguments)
+
+
+def scans_of(prog):
+    """Each scan, REPEATS times, with inputs of several blocks. It must work after each."""
+    for entry in (prog.scanned, prog.filtered):
+        for repeat in range(REPEATS):
+            ones = np.ones(40_000, np.int64)
+            yield repeat, entry, ones.copy(), ones.copy()
+            assert entry(1, ones, ones) == len(ones)
+
+
+def ctrl_c_in_scans(prog):
+    for repeat, entry, rounds, divisors in scans_of(prog):
+        if repeat % 2 == 0:
+            rounds[0] = FOR_EVER  # the other thread finishes its block, and waits for this one
+        interrupt_after(0.02 + 0.001 * (repeat % 17), entry, FOR_EVER, rounds, divisors)
+
+
+def division_by_zero_in_scans(prog):
+    for repeat, entry, rounds, divisors in scans_of(prog):
+        place = repeat * 7919 % len(rounds)
+        rounds[place], divisors[place] = 500_000, 0  # slow, so that the other thread is waiting
+        with pytest.raises(pf.FutharkError, match="division by zero"):
+            entry(1, rounds, divisors)
+
+
+def failure_under_a_lock(prog):
+    for _ in range(2):
+        with pytest.raises(pf.FutharkError, match="d >= 0"):
+            prog.locked([1, -1, 2])
+        assert prog.locked([1, 2, 3]) == 6
+
+
+def no_rows(prog):
+    assert prog.row_sums(np.empty((0, 3))).tolist() == []
+    prog.close()
+
+
+def many_threads_on_array_operands(prog):
+    with Program(prog._library, threads=400) as crowded:
+        assert (crowded.sum_of_rows(np.ones((400, 20_000), np.int32)) == 400).all()
+
+
+def deep_recursion(prog):
+    for entry, argument in ((prog.deep, 10**9), (prog.each_deep, [1, 10**9, 1, 10**9])):
+        with pytest.raises(pf.FutharkError, match="recursion is too deep"):
+            entry(argument)
+    assert prog.each_deep([10_000, 3]).tolist() == [10_000, 3]
+    threading.stack_size(256 << 10)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(pf.FutharkError, match="256 KiB"):
+        pool.submit(prog.deep, 10**9).result()
+
+
+def ctrl_c_in_recursion(prog):
+    interrupt_after(0.1, prog.wide, 100)
+    assert prog.wide(10) == 55
+
+
 if __name__ == "__main__":
-    loaded = pf.load(PROGRAM, threads=2)
+    loaded = pf.load(PROGRAM.with_name(sys.argv[2]), threads=2)
     print("loaded", flush=True)
     signal.alarm(int(os.environ["PATIENCE"]))  # a hang ends as a failure
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it

@@ -9,25 +9,30 @@ from pathlib import Path
 import pytest
 
 import pyfuthark
+from pyfuthark.toolchain.runtime.rewriting import is_before
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="counts threads as Linux does")
 
 CONTEXT = "binding/context.py"
-PRIMITIVES = "binding/primitives.py"
-ERRORS = "toolchain/c/guard_errors.h"
+PRIMITIVES = "binding/values/primitives.py"
+ERRORS = "toolchain/runtime/guard/errors.h"
+GUARDING = "toolchain/runtime/guarding.py"
+REPAIRS = "toolchain/runtime/repairs.py"
 
 NO_RESET = (ERRORS, "scheduler->error = 0;", "")
-STOCK_ALLOCATOR = ("toolchain/c/guard_memory.h", "#define memblock_alloc pf_guard_alloc", "")
-STOCK_DIVISION = ("toolchain/splice.py", '"guard_division.h",', "")
+STOCK_ALLOCATOR = ("toolchain/runtime/guard/memory.h", "#define memblock_alloc pf_guard_alloc", "")
+STOCK_DIVISION = ("toolchain/runtime/splice.py", '"guard/division.h",', "")
 NO_REPAIR = (CONTEXT, "os.register_at_fork(after_in_child=_repair_all)", "")
 NO_WATCH = (CONTEXT, "self.pointer, _ctrl_c_raises_here()", "self.pointer, False")
+STOCK_SCAN = (GUARDING, ", _leave_failed_scan)", ", str)")
+STOCK_RECURSION = (GUARDING, "return _watch_recursion(program)", "return program")
 
 # scenario: the edits (file, text, replacement) that take its cure out
 CURES = {
-    "bad_index": [NO_RESET, ("toolchain/c/guard_calls.h", "ctx->scheduler.error = 0;", "")],
+    "bad_index": [NO_RESET, ("toolchain/runtime/guard/calls.h", "ctx->scheduler.error = 0;", "")],
     "bad_index_through_futhark_ffi": [NO_RESET],
     "failure_among_allocations": [STOCK_ALLOCATOR],
-    "results_in_a_parallel_loop": [("toolchain/splice.py", "map(_count_results,", "map(str,")],
+    "results_in_a_parallel_loop": [(GUARDING, ", _count_results)", ", str)")],
     "shared_between_threads": [("binding/calling.py", "with context.lock, ", "with ")],
     "huge_array": [STOCK_ALLOCATOR],
     "negative_size": [STOCK_ALLOCATOR],
@@ -39,12 +44,12 @@ CURES = {
     "ctrl_c_beside_another_program": [(CONTEXT, "return on_main_thread and ", "return ")],
     "ctrl_c_with_own_handler": [(CONTEXT, "is signal.default_int_handler", "is not None")],
     "growing_sizes": [(CONTEXT, "KEPT_BYTES = 256 << 20", "KEPT_BYTES = 1 << 60")],
-    "one_usable_core": [(CONTEXT, "return _cores_under(affinity)", "return 2")],
+    "one_usable_core": [("toolchain/cpu.py", "return _cores_under(affinity)", "return 2")],
     "too_many_threads": [(CONTEXT, "self._require_threads()", "pass")],
     "close_ends_workers": [(CONTEXT, "pf_guard_set_threads(self.pointer, 1)", "pf_guard_free")],
     "value_and_context_in_one_cycle": [
         (
-            "binding/opaque.py",
+            "binding/values/opaque.py",
             "context.discard, codec.free, handle",
             "codec.free, context.pointer, handle",
         )
@@ -56,12 +61,40 @@ CURES = {
         (PRIMITIVES, "self.library.lib.pf_guard_lend(handle, references)", "")
     ],
     "consumed_argument": [(PRIMITIVES, "if consumed or ", "if ")],
+    "ctrl_c_in_scans": [STOCK_SCAN],
+    "division_by_zero_in_scans": [STOCK_SCAN],
+    "failure_under_a_lock": [(GUARDING, ", _release_locks)", ", str)")],
+    "no_rows": [(REPAIRS, "if (nsubtasks > 0) ", "")],
+    "many_threads_on_array_operands": [
+        ("toolchain/runtime/probe/split.h", "COMBINED_PARTS 256", "COMBINED_PARTS 1024")
+    ],
+    "deep_recursion": [STOCK_RECURSION],
+    "ctrl_c_in_recursion": [STOCK_RECURSION],
+}
+
+# Scenarios that do not use failures.fut: their program, and the first Futhark with their hazard.
+ELSEWHERE = {
+    "ctrl_c_in_scans": ("waits.fut", "0.25.35"),
+    "division_by_zero_in_scans": ("waits.fut", "0.25.35"),
+    "failure_under_a_lock": ("waits.fut", "0"),
+    "no_rows": ("waits.fut", "0"),
+    "many_threads_on_array_operands": ("waits.fut", "0"),
+    "deep_recursion": ("recursive.fut", "0.27.1"),
+    "ctrl_c_in_recursion": ("recursive.fut", "0.27.1"),
 }
 
 
+@pytest.fixture(params=CURES)
+def scenario(request, futhark):
+    if request.param in ELSEWHERE and is_before(futhark.version, ELSEWHERE[request.param][1]):
+        pytest.skip(f"Futhark {futhark.version} does not have this hazard")
+    return request.param
+
+
 def play(scenario, patience, **environment):
+    program = ELSEWHERE[scenario][0] if scenario in ELSEWHERE else "failures.fut"
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("hazard_scenarios.py"), scenario],
+        [sys.executable, Path(__file__).with_name("hazard_scenarios.py"), scenario, program],
         # glibc then overwrites what is freed, so that a use after free shows.
         env={**os.environ, "MALLOC_PERTURB_": "165", "PATIENCE": str(patience), **environment},
         capture_output=True,
@@ -72,13 +105,11 @@ def play(scenario, patience, **environment):
     return done
 
 
-@pytest.mark.parametrize("scenario", CURES)
 def test_python_survives(scenario):
     done = play(scenario, patience=120)
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("scenario", CURES)
 def test_it_fails_without_the_cure(scenario, tmp_path):
     package = shutil.copytree(Path(pyfuthark.__file__).parent, tmp_path / "pyfuthark")
     for name, cure, instead in CURES[scenario]:

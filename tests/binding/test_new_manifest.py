@@ -7,9 +7,10 @@ import pytest
 
 from pyfuthark.binding.library import Library
 from pyfuthark.binding.program import Program
-from pyfuthark.toolchain import artifact, splice
-from pyfuthark.toolchain.c_compiler import find_c_compiler
+from pyfuthark.toolchain import artifact
+from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler
 from pyfuthark.toolchain.cpu import cpu_level
+from pyfuthark.toolchain.runtime import splice
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
-from pyfuthark.binding.context import usable_cores
 from pyfuthark.cli.main import main
+from pyfuthark.toolchain.cpu import usable_cores
 
 
 def test_a_healthy_machine_is_described(futhark):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
+import pyfuthark as pf
 from pyfuthark.cli.main import main
 from pyfuthark.decomposition import kernel
 
@@ -24,6 +25,17 @@ def test_a_file_is_read_and_decomposed_as_the_options_say():
     assert result.exit_code == 0
     assert "expression.tsv: 500 samples x 24 features" in result.stdout
     assert "target" not in result.stdout
+
+
+def test_the_filter_filling_and_reading_flags_apply(tmp_path):
+    x = pf.read_matrix(MATRIX)
+    x.iloc[::5, ::7] = -99
+    x.T.to_csv(path := tmp_path / "gaps.csv")
+    flags = ["--na", "-99", "--exclude", "sim_2*", "--min-value", "7", "--min-samples", "50%"]
+    assert verify(str(path), *flags).exit_code == 2
+    result = verify(str(path), *flags, "--missing", "mean")
+    assert result.exit_code == 0
+    assert "19 samples" in result.stdout
 
 
 def test_a_wrong_result_exits_with_1(monkeypatch):

@@ -1,6 +1,7 @@
 """Small cases whose right answers can be worked out by hand, and the unity column."""
 
 import doctest
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyfuthark as pf
 from pyfuthark.decomposition import fitting
 
 NAN = np.nan
+ROOT_HALF = 0.5**0.5
 
 
 def features(*columns):
@@ -45,6 +47,56 @@ def test_a_missing_value_stays_where_it_is():
 )
 def test_a_given_target_has_any_length_and_order(target, expected):
     assert pf.quantile_normalize([[9, 1, 5]], target=target).tolist() == [expected]
+
+
+def test_the_whole_method():
+    # Normalised, the samples are (2.5, 3.5, 4.5) and (2.5, 4.5, 3.5).
+    model = pf.pca([[1, 2, 3], [4, 6, 5]])
+    assert model.mean.tolist() == [2.5, 4, 4]
+    assert model.components[0] == pytest.approx([0, ROOT_HALF, -ROOT_HALF])
+    assert model.scores[:, 0] == pytest.approx([-ROOT_HALF, ROOT_HALF])
+    assert model.explained_variance == pytest.approx([1])
+    assert model.transform([[0, 900, 7], [5, 5, 5]])[:, 0] == pytest.approx(
+        [ROOT_HALF, 0], abs=1e-12
+    )
+
+
+def test_the_logarithm_comes_before_normalisation():
+    # The logarithms are (0, 1, 2) and (4, 3, 2), so the target is (1, 2, 3).
+    assert pf.quantile_normalize([[0, 1, 3], [15, 7, 3]], log2=True).tolist() == [
+        [1, 2, 3],
+        [3, 2, 1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "used"),
+    [
+        ({"min_value": 5}, [1, 2, 3]),
+        ({"min_value": 5, "min_samples": 2}, [2, 3]),
+        ({"min_value": 5, "min_samples": 0.51}, [3]),
+        ({"min_samples": 4}, [0, 1, 3]),
+    ],
+)
+def test_the_filter(options, used):
+    x = features((0, 4, 4, 1), (5, 0, 0, 0), (9, NAN, 6, 0), (5, 6, 7, 1))
+    with warnings.catch_warnings(action="ignore", category=pf.Notice):
+        assert pf.pca(x, 1, quantile=False, missing="mean", **options).used.tolist() == used
+
+
+def test_a_filtered_feature_plays_no_part_in_ranking():
+    with warnings.catch_warnings(action="ignore", category=pf.Notice):
+        model = pf.pca([[1, 0, 2, 3], [4, 0, 6, 5]], min_value=1)
+    assert model.target.tolist() == [2.5, 3.5, 4.5]
+    assert model.transform([[1, 99, 2, 3]]) == pytest.approx(model.scores[:1])
+
+
+def test_a_missing_value_gets_the_mean_of_the_observed_ones():
+    # Filled, the feature is (1, 3, 5), whose variance is 4; that of (1, 5) is 8.
+    with warnings.catch_warnings(action="ignore", category=pf.Notice):
+        model = pf.pca(features((1, NAN, 5)), quantile=False, missing="mean")
+    assert model.scores[:, 0] == pytest.approx([-2, 0, 2])
+    assert model.explained_variance == pytest.approx([4])
 
 
 def test_shares_are_of_the_features_used():

@@ -55,12 +55,16 @@ def test_pca(data, gaps, threads):
         "log2": data.draw(st.booleans()),
         "top": data.draw(st.none() | st.integers(1, 80)),
         "scale": data.draw(st.booleans()),
-        "missing": "drop" if gaps else "raise",
+        "missing": data.draw(st.sampled_from(["drop", "mean"])) if gaps else "raise",
+        "min_value": data.draw(st.none() | st.sampled_from([0.0, 0.5, 1.0])),
+        "min_samples": data.draw(st.none() | st.sampled_from([1, 2, 0.4])),
     }
     try:
         most = min(len(x) - 1, len(pf.reference.pca(x, **options).used))
     except ValueError:
-        with pytest.raises(ValueError, match="no feature is left"):
+        with pytest.raises(
+            ValueError, match=r"no feature is left|too few features|needs at least 2"
+        ):
             pf.pca(x, **options)
         return
     verification = pf.verify(x, data.draw(st.integers(1, most)), threads=threads, **options)

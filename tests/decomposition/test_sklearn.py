@@ -87,3 +87,22 @@ def test_missing_values_are_refused_unless_asked_for(simulate, assert_close):
     assert_close(kept, pf.reference.quantile_normalize(x, target=[0, 1]))
     with pytest.warns(pf.Notice, match="missing values"):
         assert QuantilePCA(missing="drop").fit(x).components_.shape == (5, 9)
+
+
+@pytest.mark.filterwarnings("ignore::pyfuthark.Notice")
+def test_the_filter_and_mean_filling_reach_fit_and_transform(simulate, assert_close):
+    x = simulate(12, 40)
+    x[1, :9] = np.nan
+    options = {"min_value": 10, "min_samples": 0.25, "missing": "mean", "log2": True}
+    expected = pf.reference.pca(x, 3, **options)
+    estimator = QuantilePCA(3, **options)
+    assert_close(estimator.fit_transform(x), expected.scores)
+    assert_close(estimator.transform(x), expected.scores)
+    assert len(estimator.target_) < 40
+
+
+def test_the_normalizer_can_take_logarithms_first(simulate, assert_close):
+    x = simulate(6, 10)
+    expected = pf.reference.quantile_normalize(np.log2(x + 1))
+    assert_close(QuantileNormalizer(log2=True).fit_transform(x), expected)
+    assert_close(QuantileNormalizer(log2=True).fit(x).transform(x), expected)

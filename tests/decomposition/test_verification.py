@@ -100,3 +100,72 @@ def test_tied_components_may_turn_among_themselves_only(spoil):
     order = [0, 2, 1]
     spoil(lambda fit: mixed(fit, turn(0.01)[order][:, order]))
     assert "residuals" in failures(pf.verify(with_spectrum([5, 5, 2, 2]), 3, quantile=False))
+
+
+@pytest.mark.parametrize("feature", [0, 1])
+def test_a_wrong_deviation_fails_however_small_its_feature(table, spoil, feature):
+    table.iloc[:, 0] *= 1e-9
+    wrong = np.where(np.arange(30) == feature, 1 + 1e-6, 1)
+    spoil(lambda fit: replace(fit, deviations=fit.deviations * wrong))
+    assert failures(pf.verify(table, 3, quantile=False, scale=True)) == {"deviation", "transform"}
+
+
+def test_a_wrong_projection_of_new_samples_fails(table, monkeypatch):
+    project = kernel.project
+    monkeypatch.setattr(kernel, "project", lambda *a, **k: project(*a, **k) * (1 + 1e-7))
+    assert failures(pf.verify(table, 3)) == {"transform"}
+
+
+def test_a_wrong_filter_fails(table, spoil):
+    spoil(lambda fit: replace(fit, kept=np.arange(30)))
+    assert failures(pf.verify(table, 3, min_value=10, min_samples=6)) == {"features kept"}
+
+
+@pytest.mark.parametrize(
+    ("name", "quantity"),
+    [("total", "sample totals"), ("detected", "sample counts"), ("residual", "sample residuals")],
+)
+def test_a_wrong_quality_measure_fails(table, spoil, name, quantity):
+    def change(fit):
+        wrong = getattr(fit.measures, name) * (1 + 1e-6)
+        return replace(fit, measures=replace(fit.measures, **{name: wrong}))
+
+    spoil(change)
+    assert failures(pf.verify(table, 3)) == {quantity}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("k", [4, 10, 29])
+def test_components_that_are_only_rounding_pass(seed, k):
+    rng = np.random.default_rng(seed)
+    x = (rng.normal(size=(30, 3)) @ rng.normal(size=(3, 200))).astype(np.float32).astype(float)
+    verification = pf.verify(x, k, quantile=False)
+    assert verification.ok, verification
+
+
+@pytest.mark.filterwarnings("ignore::pyfuthark.Notice")
+@pytest.mark.parametrize("quantile", [True, False])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_identical_samples_pass_with_top(quantile, dtype):
+    x = np.tile(np.random.default_rng(0).normal(size=50), (7, 1)).astype(dtype)
+    verification = pf.verify(x, quantile=quantile, top=10)
+    assert verification.ok, verification
+
+
+@pytest.mark.filterwarnings("ignore::pyfuthark.Notice")
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+@pytest.mark.parametrize(
+    "options", [{}, {"min_value": 10, "min_samples": 0.3, "top": 9, "scale": True}]
+)
+def test_filtered_and_incomplete_data_pass(table, missing, options):
+    table.iloc[2, :16] = table.iloc[:, 29] = np.nan
+    verification = pf.verify(table, 3, missing=missing, **options)
+    assert verification.ok, verification
+
+
+@pytest.mark.filterwarnings("ignore::pyfuthark.Notice")
+def test_a_feature_that_is_constant_only_in_float32_passes():
+    step = np.spacing(np.float32(1))
+    x = np.array([[1, 1 + step, 3, 9], [1, 1, 9, 3], [1, 1, 3, 9], [1, 1, 4, 8]], np.float32)
+    verification = pf.verify(x, 1, scale=True)
+    assert verification.ok, verification

@@ -81,10 +81,11 @@ def test_the_main_job_needs_no_compiler_and_no_home(installed):
 def test_a_profile_of_the_pca_becomes_a_page(installed):
     code = (
         "import numpy as np, pyfuthark as pf\n"
-        "with pf.profile() as p: pf.pca(np.random.default_rng(0).normal(size=(50, 500)))\n"
-        "p.to_html('profile.html')"
+        "with pf.profile() as p: pf.pca(np.random.default_rng(0).normal(size=(500, 9000)))\n"
+        "p.to_html('profile.html')\n"
+        "print(p.lines.nlargest(1, 'sampled_ns').query('samples > 0')['file'].item())"
     )
-    installed.output("python", "-c", code)
+    assert installed.output("python", "-c", code).strip().endswith(".fut")
     assert "pca.fut" in (installed.directory / "profile.html").read_text("utf-8")
 
 
@@ -116,8 +117,9 @@ def test_the_wheel_carries_sources_headers_and_both_libraries(wheel):
         "py.typed",
         "_futhark/pca.fut",
         "_futhark/fut/blocks.fut",
-        "toolchain/c/probe.h",
-        "toolchain/debian_launcher.sh",
+        "toolchain/runtime/probe/probe.h",
+        "toolchain/compilers/debian_launcher.sh",
+        "toolchain/trial.fut",
         "_prebuilt/pca/x86-64/library.so",
         "_prebuilt/pca/x86-64-v3/library.so",
     } <= names

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.binding.recording_rows import DTYPES, ProgramFacts, Recording, Sheet
+from pyfuthark.binding.recording.rows import DTYPES, ProgramFacts, Recording, Sheet
 from pyfuthark.profiling.profile import Profile
 
 COUNTED = Path(__file__).parent.parent / "programs" / "counted.fut"

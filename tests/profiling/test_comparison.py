@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pyfuthark as pf
 from pyfuthark.profiling.matching import Mark, matched
+from pyfuthark.profiling.profile import Profile
 
 JITTER = [0, 10, -10, 20, -20]
 
@@ -84,6 +87,37 @@ def test_several_inputs_are_compared_one_by_one(constructed):
     ]
 
 
+@pytest.fixture
+def on_datasets(constructed):
+    def on_datasets(**times):
+        made = constructed()
+        for sheet, wall_ns in enumerate(times.values()):
+            for off in JITTER:
+                made.call(wall_ns + off, sheet=sheet)
+        recording = made.recording()
+        sheets = [replace(recording.sheets[0], dataset=name) for name in times]
+        return Profile(replace(recording, sheets=sheets))
+
+    return on_datasets
+
+
+def test_data_sets_of_the_same_size_are_matched_by_name(on_datasets):
+    before, after = on_datasets(a=1000, b=9000, c=10), on_datasets(b=9000, a=2000)
+    with pytest.warns(pf.Notice, match="left out 'c'"):
+        calls = pf.compare(before, after).query("part == 'call'")
+    assert calls[["entry", "dataset", "verdict"]].values.tolist() == [
+        ["main on b", "b", "same"],
+        ["main on a", "a", "slower"],
+    ]
+
+
+def test_different_data_sets_are_not_compared_silently(on_datasets):
+    with pytest.warns(pf.Notice, match="comparing different data sets"):
+        pf.compare(on_datasets(a=1000), on_datasets(b=1000))
+    with pytest.raises(ValueError, match="share no data set"):
+        pf.compare(on_datasets(a=1000, b=1000), on_datasets(c=1000))
+
+
 def test_paths_and_a_renamed_entry(run, tmp_path):
     run({"map f": 1000}).save(tmp_path / "a")
     assert (
@@ -106,6 +140,20 @@ def test_moved_and_edited_tasks_match():
     assert matched([a, b, c], [c, a, b]) == [(0, 1), (1, 2), (2, 0)]
     assert matched([a, b, c], [a, b._replace(text="edited"), c]) == [(0, 0), (1, 1), (2, 2)]
     assert matched([a, b], [a, c]) == [(0, 0), (1, None), (None, 1)]
+
+
+def test_copies_match_by_what_they_move_and_where():
+    f, g = Mark("segmap", "f"), Mark("segred", "g")
+    flip, turn, unknown = Mark("copy", "", "flip"), Mark("copy", "", "turn"), Mark("copy", "")
+
+    def paired(before, after):
+        return [(i, j) for i, j in matched(before, after) if None not in (i, j)]
+
+    assert paired([flip, f], [turn, f]) == [(1, 1)]
+    assert paired([flip, f], [g, flip, f]) == [(0, 1), (1, 2)]
+    assert paired([flip, f, g], [f, g, flip]) == [(1, 0), (2, 1)]
+    assert paired([unknown, f], [flip, f]) == [(0, 0), (1, 1)]
+    assert paired([unknown, f], [f, unknown]) == [(1, 0)]
 
 
 marks = st.lists(

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
+from pyfuthark.binding.program import build_of
+from pyfuthark.binding.recording.recorder import Recorder
+from pyfuthark.toolchain.runtime.rewriting import is_before
 
 N = 1001
 XS = np.arange(N)
@@ -41,7 +44,6 @@ def one_task(kind, iterations, chunks):
     [
         ("mapped", XS, "segmap", N, 2 * XS),
         ("summed", XS, "segred", N, XS.sum()),
-        ("flipped", XS.reshape(7, 143), "copy", N, XS.reshape(7, 143).T),
     ],
 )
 def test_one_task(program, entry, argument, kind, iterations, expected):
@@ -56,7 +58,51 @@ def test_one_task(program, entry, argument, kind, iterations, expected):
     assert ranges == ([[0, 501], [501, N]] if program.threads == 2 else [[0, N]])
 
 
+def test_a_returned_transpose_is_a_copy(program):
+    rows = np.arange(2100).reshape(7, 300)
+    with pf.profile() as profile:
+        np.testing.assert_array_equal(program.flipped(rows), rows.T)
+    if is_before(build_of(program).futhark_version, "0.27.0"):
+        assert totals(profile) == one_task("copy", rows.size, chunks=program.threads)
+    else:
+        assert totals(profile) == {("copy", "task"): (1, rows.size)}
+        assert profile.tasks["schedule"].item() == "sequential"
+        assert profile.serial.query("inside")["wall_ns"].item() == profile.tasks["wall_ns"].item()
+
+
+def has_scan_of_blocks(program):
+    return not is_before(build_of(program).futhark_version, "0.25.35")
+
+
+def test_a_scans_chunks_are_the_blocks_that_threads_claimed(program):
+    if not has_scan_of_blocks(program):
+        pytest.skip("scans claim blocks from Futhark 0.25.35")
+    xs = np.arange(10 * 8192 + 5)
+    with pf.profile() as profile:
+        np.testing.assert_array_equal(program.scanned(xs), xs.cumsum())
+    assert totals(profile) == one_task("segscan", len(xs), chunks=11)
+    events = profile.events.sort_values("start")
+    assert (
+        [*events["start"], len(xs)] == [0, *events["stop"]] == [*range(0, len(xs), 8192), len(xs)]
+    )
+    claimed = (events["stop"] - events["start"]).groupby(events["thread"]).sum()
+    counted = profile.counters.query("level == 'parloop'").set_index("thread")["iterations"]
+    assert counted.to_dict() == claimed.to_dict()
+    assert profile.tasks["schedule"].item() == ("dynamic" if program.threads == 2 else "sequential")
+
+
+def test_a_rehearsed_scan_is_right_and_shared_out(counted_path):
+    xs = np.arange(100 * 8192)
+    with pf.load(counted_path, threads=1) as program, Recorder(rehearsed_threads=4) as recorder:
+        np.testing.assert_array_equal(program.scanned(xs), xs.cumsum())
+    tables = recorder.snapshot().tables
+    assert tables["losses"]["launches"].sum() >= 1
+    assert tables["losses"]["ideal_ns"].sum() < tables["counters"]["work_ns"].sum()
+
+
 def test_scan_has_a_last_stage_only_in_parallel(program):
+    if has_scan_of_blocks(program):
+        pytest.skip("scans have stages before Futhark 0.25.35")
     with pf.profile() as profile:
         program.scanned(XS)
     loops = program.threads

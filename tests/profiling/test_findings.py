@@ -14,7 +14,7 @@ def found(made):
 
 def test_even_work_has_no_findings(constructed):
     made = constructed()
-    task = made.task(HERE, [104 * MS, 96 * MS], uneven_ns=4 * MS)
+    task = made.task(HERE, [104 * MS, 96 * MS], launches=1, uneven_ns=4 * MS)
     made.gap(None, task, MS)
     assert found(made) == []
 
@@ -39,7 +39,7 @@ def test_a_preempted_thread_is_no_finding(constructed):
 )
 def test_imbalance_suggests_split_where_it_helps(constructed, options, split, suggests_split):
     made = constructed(split=split)
-    made.task(HERE, [50 * MS, 150 * MS], uneven_ns=50 * MS, **options)
+    made.task(HERE, [50 * MS, 150 * MS], launches=1, uneven_ns=50 * MS, **options)
     assert found(made) == [("imbalance", HERE, 50 * MS)]
     profile = made.profile()
     assert profile.tasks["imbalance"].item() == 1.5
@@ -48,7 +48,8 @@ def test_imbalance_suggests_split_where_it_helps(constructed, options, split, su
 
 def test_serial_code_is_placed_by_its_neighbours(constructed):
     made = constructed(threads=4)
-    first, second = made.task(HERE, [MS] * 4), made.task(THERE, [MS] * 4, serial=8 * MS)
+    first = made.task(HERE, [MS] * 4)
+    second = made.task(THERE, [MS] * 4, serial=8 * MS, kind="segred")
     made.gap(None, first, 4 * MS)
     made.gap(first, second, 40 * MS)
     assert found(made) == [
@@ -94,7 +95,7 @@ def test_too_few_iterations(constructed):
 def test_a_copy_can_go_altogether(constructed):
     made = constructed()
     before = made.task(HERE, [MS, MS])
-    copy = made.task(None, [10 * MS, 20 * MS], kind="copy", uneven_ns=5 * MS)
+    copy = made.task(None, [10 * MS, 20 * MS], kind="copy", launches=1, uneven_ns=5 * MS)
     made.gap(before, copy, 10)
     ((cause, location, recoverable_ns),) = found(made)
     assert (cause, pd.isna(location), recoverable_ns) == ("copy", True, 20 * MS)
@@ -104,7 +105,7 @@ def test_a_copy_can_go_altogether(constructed):
 def test_causes_are_ranked_and_one_place_is_one_finding(constructed):
     made = constructed()
     for _ in range(2):
-        made.task(HERE, [10 * MS, 30 * MS], uneven_ns=10 * MS)
+        made.task(HERE, [10 * MS, 30 * MS], launches=1, uneven_ns=10 * MS)
     made.task(THERE, [15 * MS, 15 * MS], kind="copy")
     assert found(made) == [("imbalance", HERE, 20 * MS), ("copy", THERE, 15 * MS)]
 
@@ -122,6 +123,34 @@ def test_microseconds_are_not_worth_a_finding(constructed):
     made = constructed()
     made.task(None, [10_000, 10_000], kind="copy")
     assert found(made) == []
+
+
+def test_a_task_that_never_ran_in_parts_is_not_uneven(constructed):
+    made = constructed()
+    made.task(HERE, [80 * MS], uneven_ns=40 * MS, schedule="sequential")
+    assert found(made) == [("fine_grain", HERE, 40 * MS)]
+    assert "on one thread" in made.profile().findings["evidence"].item()
+
+
+def test_a_plain_map_combines_no_parts(constructed):
+    made = constructed()
+    made.task(HERE, [MS, MS], serial=8 * MS)
+    assert found(made) == []
+
+
+def test_a_loss_that_is_nothing_beside_the_wall_time_is_left_out(constructed):
+    made = constructed()
+    made.task(HERE, [1000 * MS, MS], preempted=999 * MS)
+    made.task(THERE, [MS, MS], kind="copy")
+    assert found(made) == []
+
+
+def test_a_sum_over_calls_says_so(constructed):
+    made = constructed()
+    made.gap(None, None, 30 * MS, runs=3)
+    for _ in range(3):
+        made.call(10 * MS, own_ns=10 * MS)
+    assert "works for 30.0 ms in 3 calls" in made.profile().findings["evidence"].item()
 
 
 def test_breakdown(constructed):

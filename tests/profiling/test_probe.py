@@ -10,9 +10,10 @@ import pytest
 
 import pyfuthark as pf
 from pyfuthark.profiling.locations import Span, spans
-from pyfuthark.toolchain.c_compiler import find_zig
-from pyfuthark.toolchain.sites import instrument
-from pyfuthark.toolchain.splice import HEADERS, splice
+from pyfuthark.toolchain.compilers.c_compiler import find_zig
+from pyfuthark.toolchain.runtime.instrumenting import instrumented
+from pyfuthark.toolchain.runtime.sites import instrument
+from pyfuthark.toolchain.runtime.splice import HEADERS
 
 
 @pytest.fixture(scope="module")
@@ -22,22 +23,29 @@ def generated(futhark, counted_path, tmp_path_factory):
     return stem.with_suffix(".c").read_text()
 
 
-def test_an_unknown_way_of_launching_is_refused(generated):
-    with pytest.raises(pf.ToolchainError, match="does not know"):
-        instrument(generated.replace('_task.name = "', '_task.label = "'))
-
-
-def test_newer_scans_are_never_cut(generated):
-    def scans(source):
-        sites = instrument(source)[1]["sites"]
-        return {site["cutting"] for site in sites if site["kind"] == "segscan"}
-
-    assert scans(generated) == {"freely"}
-    assert scans(generated.replace("scan_stage_1_parloop", "segmap_parloop")) == {"never"}
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('_task.name = "', '_task.label = "'),
+        ("go back to sleep", "doze"),
+        ("subtask_queue_steal(worker_k", "subtask_queue_steal(victim"),
+        ("ret = futrts_entry_summed", "status = futrts_entry_summed"),
+        ("// End of copy.h", ""),
+        ("bool seq_flag_", "bool first_"),  # the scan of 0.25.35
+        ("scan_stage_1_parloop", "segmap_parloop"),  # the scan before it
+    ],
+)
+def test_c_that_a_rewrite_does_not_match_is_refused(generated, futhark, old, new):
+    if old not in generated:
+        assert "seq_flag" in old or "scan_stage" in old
+        pytest.skip(f"Futhark {futhark.version} has the other kind of scan")
+    with pytest.raises(pf.ToolchainError, match=f"does not know .* Futhark {futhark.version}"):
+        instrumented(generated.replace(old, new), futhark.version, ["counted.fut"])
 
 
 def test_escaped_file_names(generated):
-    sites = instrument(generated.replace('"counted.fut:', r'"\233\&1 \"a->b\".fut:'))[1]["sites"]
+    renamed = generated.replace('"counted.fut:', r'"\233\&1 \"a->b\".fut:')
+    sites = instrument(renamed, {})[1]["sites"]
     files = {span.file for site in sites for span in spans(site["location"])}
     assert files == {'é1 "a->b".fut'}
 
@@ -54,7 +62,7 @@ def test_it_compiles_for_other_platforms(generated, futhark, target, tmp_path):
     zig = find_zig()
     if zig is None:
         pytest.skip("cross-compiling needs ziglang")
-    (tmp_path / "a.c").write_text(instrument(splice(generated, futhark.version))[0])
+    (tmp_path / "a.c").write_text(instrumented(generated, futhark.version, ["counted.fut"])[0])
     flags = ["-target", target, "-std=gnu11", "-O0", "-g0", "-fno-sanitize=all", "-I", HEADERS]
     environment = os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(tmp_path)}
     subprocess.run([*zig.command, *flags, "-c", "a.c"], cwd=tmp_path, env=environment, check=True)

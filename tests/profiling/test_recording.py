@@ -11,10 +11,12 @@ import pandas as pd
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.binding import recording, recording_rows
-from pyfuthark.binding.recording import Recorder
+from pyfuthark.binding.recording import recorder as recording
+from pyfuthark.binding.recording import rows as recording_rows
+from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.profiling.profile import Profile
-from pyfuthark.toolchain.splice import HEADERS
+from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
+from pyfuthark.toolchain.runtime.splice import HEADERS
 
 XS = np.arange(60_000)
 
@@ -73,6 +75,14 @@ def test_events_nest_and_hold_all_work_once(counted_path):
     assert lengths.groupby(events["name"]).sum().to_dict() == runtimes.to_dict()
 
 
+def test_serial_time_is_all_that_is_outside_the_outermost_loops(counted):
+    with pf.profile() as profile:
+        call_everything(counted)
+    loops = profile.data.loops
+    in_loops = (loops["end_ns"] - loops["start_ns"]).sum()
+    assert profile.calls["wall_ns"].sum() - in_loops == profile.breakdown["serial_ns"].sum()
+
+
 def test_imbalance_is_what_the_events_show(counted):
     with pf.profile() as profile:
         counted.mapped(XS)
@@ -98,6 +108,8 @@ def test_failed_call_leaves_a_profile(counted):
         counted.summed(XS)
         counted.gathered(XS, XS + 1)
     assert profile.calls["failed"].tolist() == [0, 1]
+    assert profile.calls["error"].isna().tolist() == [True, False]
+    assert "Index [60000] out of bounds" in profile.calls["error"][1]
     assert sorted(profile.tasks["kind"]) == ["segmap", "segred"]
     assert "1 of 2 calls failed" in profile.summary()
     assert_adds_up(profile)
@@ -143,7 +155,7 @@ def test_peak_is_the_calls_own_and_counts_scratch(counted):
         counted.sequential(1)
     mapped, scratch, sequential = profile.calls["peak_bytes"]
     assert mapped == XS.nbytes
-    assert XS.nbytes <= scratch < XS.nbytes + 100
+    assert XS.nbytes <= scratch < 1.5 * XS.nbytes  # a scan of blocks has 64 KiB for each thread
     assert sequential == 0
 
 
@@ -187,14 +199,22 @@ def test_bad_cap():
 
 
 def test_recording_needs_no_pandas():
-    code = "import sys, pyfuthark.binding.recording; sys.exit('pandas' in sys.modules)"
+    code = "import sys, pyfuthark.binding.recording.recorder; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize("struct", ["counter", "loss", "gap", "call", "event", "sample"])
+@pytest.mark.parametrize(
+    "struct", ["counter", "loss", "gap", "call", "event", "outer_loop", "sample", "tally"]
+)
 def test_python_and_c_agree_on_the_rows(struct):
-    header = re.sub(r"//.*", "", (HEADERS / "probe_rows.h").read_text())
+    header = re.sub(r"//.*", "", (HEADERS / "probe/rows.h").read_text())
     body = re.search(rf"struct pf_{struct} {{(.*?)}}", header, re.DOTALL)[1]
     fields = re.findall(r"\w+", body.replace("int64_t", ""))
     assert tuple(fields) == getattr(recording_rows, struct.upper()).names
-    assert f"#define PF_GAPS_PER_SITE {recording_rows.GAPS_PER_SITE}\n" in header
+
+
+def test_python_and_c_agree_on_the_constants():
+    header = (HEADERS / "probe/rows.h").read_text()
+    for name, value in re.findall(r"#define PF_(\w+) (\d+)\n", header):
+        assert getattr(recording_rows, name) == int(value)
+    assert ", ".join(f"PF_{name.upper()}" for name in ACTIVITIES) in header

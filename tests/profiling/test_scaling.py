@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.binding.recording import Recorder
+from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.profiling import scaling
 from pyfuthark.profiling.prediction import LAUNCH_NS, Rehearsal, predicted_speedup, rehearsal_of
 from pyfuthark.profiling.profile import Profile
@@ -55,14 +55,26 @@ def test_repeats_take_turns_and_give_the_spread(counted, monkeypatch):
     warm_up, turns = [7, 7], [100, 50, 120, 40, 90, 90]
     times = iter(warm_up + turns)
     monkeypatch.setattr(scaling, "usable_cores", lambda: 2)
-    monkeypatch.setattr(scaling, "_wall_ns", lambda call: next(times))
+    monkeypatch.setattr(scaling, "timed_ns", lambda call: next(times))
+    monkeypatch.setattr(scaling, "_rehearse", lambda call, n: Rehearsal(3200, 3200 // n))
     table = pf.scaling(counted.summed, XS, threads=[32, 2], repeats=3).set_index("threads")
     measured = ["wall_ns", "speedup", "speedup_low", "speedup_high"]
     assert table.loc[2, measured].tolist() == [50, 2.0, 1.0, 3.0]
     assert table.loc[32, measured].isna().all()
-    assert (table["predicted_speedup"] > 0).all()
-    assert (table["predicted_speedup"] <= table.index).all()
-    assert "memory bandwidth" in table.attrs["note"]
+    assert table["predicted_speedup"].tolist() == [2, 32]
+    assert table.attrs["note"] == scaling.CAVEAT
+
+
+@pytest.mark.parametrize("threads", [[2, 32], [32]])
+def test_a_refuted_prediction_is_not_extrapolated(counted, monkeypatch, threads):
+    times = iter([100, 400] * 3)
+    monkeypatch.setattr(scaling, "usable_cores", lambda: 2)
+    monkeypatch.setattr(scaling, "timed_ns", lambda call: next(times))
+    monkeypatch.setattr(scaling, "_rehearse", lambda call, n: Rehearsal(3200, 3200 // n))
+    table = pf.scaling(counted.summed, XS, threads=threads, repeats=2)
+    assert table["threads"].tolist() == [2, 32]
+    assert table["predicted_speedup"].fillna(0).tolist() == [2, 0]
+    assert "speed-up, 0.25, refutes the predicted 2.00" in table.attrs["note"]
 
 
 def test_it_stays_out_of_an_open_profile(counted):
@@ -80,7 +92,7 @@ def test_ctrl_c_keeps_the_finished_repeats(counted, monkeypatch):
             raise KeyboardInterrupt
         return times.pop()
 
-    monkeypatch.setattr(scaling, "_wall_ns", interrupted)
+    monkeypatch.setattr(scaling, "timed_ns", interrupted)
     with pytest.warns(pf.Notice, match="1 of 5 repeats"):
         assert pf.scaling(counted.summed, XS, threads=[1])["wall_ns"].item() == 10
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
+from pyfuthark.toolchain.runtime.rewriting import is_before
 
 XS = np.arange(1003)
 
@@ -17,11 +18,16 @@ def chunks(path, entry, *arguments, threads=2, split=8):
     ("entry", "expected", "loops"),
     [("mapped", 2 * XS, 1), ("summed", XS.sum(), 1), ("scanned", XS.cumsum(), 2)],
 )
-def test_static_tasks_are_cut_into_that_many_parts(counted_path, threads, entry, expected, loops):
+def test_static_tasks_are_cut_into_that_many_parts(
+    futhark, counted_path, threads, entry, expected, loops
+):
     result, profile = chunks(counted_path, entry, XS, threads=threads)
     np.testing.assert_array_equal(result, expected)
     lengths = profile.events["stop"] - profile.events["start"]
-    assert sorted(lengths) == sorted([126, 126, 126, 125, 125, 125, 125, 125] * loops)
+    if entry == "scanned" and not is_before(futhark.version, "0.25.35"):
+        assert lengths.tolist() == [len(XS)]  # it cuts itself into blocks, and this is one
+    else:
+        assert sorted(lengths) == sorted([126, 126, 126, 125, 125, 125, 125, 125] * loops)
     assert profile.calls["split"].item() == 8
 
 
@@ -34,6 +40,11 @@ def test_it_applies_outside_a_profile_too(counted_path):
 
 def test_no_more_parts_than_iterations(counted_path):
     assert len(chunks(counted_path, "mapped", XS[:5])[1].events) == 5
+
+
+def test_a_reduction_gets_no_more_parts_than_futhark_has_room_for(counted_path):
+    assert len(chunks(counted_path, "summed", XS, split=1000)[1].events) == 256
+    assert len(chunks(counted_path, "mapped", XS, split=1000)[1].events) == 1000
 
 
 def test_histograms_are_left_alone(counted_path):

@@ -11,6 +11,7 @@ import pytest
 import pyfuthark as pf
 
 VERSION_1 = Path(__file__).with_name("version-1.pfprof")
+VERSION_2 = Path(__file__).with_name("version-2.pfprof")
 
 
 def test_round_trip(counted, tmp_path):
@@ -22,7 +23,7 @@ def test_round_trip(counted, tmp_path):
     profile.save(tmp_path / "saved")
     loaded = pf.load_profile(tmp_path / "saved")
     for field in dataclasses.fields(profile.data):
-        was, now = getattr(profile, field.name), getattr(loaded, field.name)
+        was, now = getattr(profile.data, field.name), getattr(loaded.data, field.name)
         if isinstance(was, pd.DataFrame):
             pd.testing.assert_frame_equal(now, was)
         else:
@@ -45,18 +46,37 @@ def test_version_1_still_opens():
     assert profile.findings["cause"].tolist() == ["imbalance"]
     assert profile.programs["futhark_version"].item() == "0.25.32"
     assert profile.scaling["threads"].tolist() == [1, 2, 8]
+    assert profile.tasks["page_faults"].isna().all()
+    assert profile.samples.empty
+    assert not profile.calls["spin"].any()
 
 
-def test_truncation_or_a_flipped_byte_never_gives_wrong_tables(tmp_path):
-    whole, path = VERSION_1.read_bytes(), tmp_path / "damaged"
-    expected = pf.load_profile(VERSION_1)._recording()
+def test_version_2_still_opens():
+    profile = pf.load_profile(VERSION_2)
+    calls = profile.calls
+    assert calls[["entry", "dataset", "spin"]].values.tolist() == [
+        *[["costs", "small", True]] * 2,
+        ["failing", "bad", True],
+    ]
+    assert calls["error"].isna().tolist() == [True, True, False]
+    assert calls["error"].iloc[2].startswith("Index [7] out of bounds")
+    assert profile.samples.loc[0, ["file", "line"]].tolist() == ["sampled.fut", 6]
+    assert profile.tasks["inflation"].notna().sum() == 1
+    assert profile.baselines["sequential_ns"].tolist() == [12_345_678]
+    assert profile.data.loops["call"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("saved", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_truncation_or_a_flipped_byte_never_gives_wrong_tables(saved, tmp_path):
+    whole, path = saved.read_bytes(), tmp_path / "damaged"
+    expected = pf.load_profile(saved).recording
     for position in range(2, len(whole), 23):
         path.write_bytes(whole[:position])
         with pytest.raises(ValueError, match="truncated or damaged"):
             pf.load_profile(path)
         path.write_bytes(whole[:position] + bytes([whole[position] ^ 0xFF]) + whole[position + 1 :])
         try:
-            recording = pf.load_profile(path)._recording()
+            recording = pf.load_profile(path).recording
         except ValueError as error:
             assert str(path) in str(error)
         else:  # the byte was a date or the like
@@ -73,7 +93,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("header", "members", "words"),
     [
-        ({"version": 2}, {}, "version 2.*upgrade pyfuthark"),
+        ({"version": 3}, {}, "version 3.*upgrade pyfuthark"),
         ({"format": "other"}, {}, "not a pyfuthark profile"),
         ({"sheets": []}, {}, "refers to a sheet"),
         ({"programs": []}, {}, "refers to a program"),

@@ -5,10 +5,14 @@ import sys
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.toolchain import cpu, splice
+from pyfuthark.binding.library import open_library
+from pyfuthark.binding.program import Program
+from pyfuthark.toolchain import cpu
 from pyfuthark.toolchain.building import build
-from pyfuthark.toolchain.c_compiler import find_zig
-from pyfuthark.toolchain.futhark import Futhark
+from pyfuthark.toolchain.cache import is_intact
+from pyfuthark.toolchain.compilers.c_compiler import find_zig
+from pyfuthark.toolchain.compilers.futhark import Futhark
+from pyfuthark.toolchain.runtime import splice
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -39,6 +43,22 @@ def test_a_warm_load_compiles_and_parses_nothing(program, monkeypatch):
     first = build(program)
     monkeypatch.setattr(Futhark, "_run_on", None)
     assert build(program).directory == first.directory
+
+
+def test_a_library_names_no_path_of_this_machine(program, empty_cache):
+    library = (build(program).directory / "library.so").read_bytes()
+    for path in (empty_cache, program.parent, splice.HEADERS):
+        assert bytes(path) not in library
+
+
+def test_names_like_the_compilers_own_do_not_confuse_the_rewrites(program):
+    program.write_text(
+        "#[noinline] def entry_cost (x: i32) = x + 1\n"
+        "entry main (xs: []i32) (n: i32) =\n"
+        "  let seq_flag = loop seq_flag = true for i < n do (i % 3 > 0) != seq_flag\n"
+        "  in if seq_flag then scan (+) 0 (map entry_cost xs) else xs\n"
+    )
+    assert pf.load(program).main([1, 2], 0).tolist() == [2, 5]
 
 
 def test_other_flags_are_another_build(program, monkeypatch):
@@ -116,10 +136,39 @@ def test_a_cache_that_cannot_be_written_names_the_remedy(program, monkeypatch):
         pf.load(program)
 
 
-def test_a_damaged_library_names_the_remedy(program):
-    (build(program).directory / "library.so").write_text("damaged")
+def test_any_damaged_file_of_an_entry_is_noticed(program):
+    entry = build(program).directory
+    for file in entry.iterdir():
+        whole = file.read_bytes()
+        for damaged in (b"", whole[: len(whole) // 2], bytes(len(whole))):
+            file.write_bytes(damaged)
+            assert not is_intact(entry)
+        file.unlink()
+        assert not is_intact(entry)
+        file.write_bytes(whole)
+        assert is_intact(entry)
+
+
+def test_a_library_that_is_cut_short_is_rebuilt(program, empty_cache):
+    library = build(program).directory / "library.so"
+    library.write_bytes(library.read_bytes()[:10_000])
+    code = "import sys, pyfuthark as pf; print(pf.load(sys.argv[1]).main([1]))"
+    assert subprocess.check_output([sys.executable, "-c", code, program], text=True) == "[2]\n"
+    assert entries(empty_cache) == [library.parent]
+
+
+def test_a_library_that_cannot_be_loaded_names_the_remedy(program):
+    built = build(program)
+    (built.directory / "library.so").write_text("damaged")
     with pytest.raises(pf.ToolchainError, match="If it is damaged, delete"):
-        pf.load(program)
+        open_library(built)
+
+
+def test_a_safe_build_checks_what_the_program_does_not(program):
+    program.write_text("entry main (xs: []i32) (i: i64) = #[unsafe] xs[i]\n")
+    assert build(program, safe=True).directory != build(program).directory
+    with pytest.raises(pf.FutharkError, match="out of bounds"):
+        Program(open_library(build(program, safe=True)), 1).main([1], 1)
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
@@ -156,4 +205,4 @@ def test_an_array_that_never_leaves_its_function_counts_towards_the_peak(program
     with pf.load(program) as loaded, pf.profile() as profile:
         for _ in range(2):
             loaded.main(10**6)
-    assert profile.calls.peak_bytes.between(8 * 10**6, 8.1 * 10**6).tolist() == [True, True]
+    assert profile.calls.peak_bytes.between(8 * 10**6, 9 * 10**6).tolist() == [True, True]

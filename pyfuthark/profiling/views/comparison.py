@@ -9,8 +9,7 @@ from rich.text import Text
 from pyfuthark.profiling.views.console import indented, plain_table
 from pyfuthark.profiling.views.names import short_location, short_name, text_of
 from pyfuthark.profiling.views.overview import Row, rows
-from pyfuthark.profiling.views.units import duration
-from pyfuthark.wording import counted
+from pyfuthark.support.wording import counted, duration
 
 _MOST_UNCHANGED = 8
 _STYLES = {"slower": "bold red", "faster": "bold green", "added": "yellow", "removed": "yellow"}

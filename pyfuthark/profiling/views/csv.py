@@ -1,14 +1,13 @@
 """A recording's tables as CSV files, one a table."""
 
-from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 
-from pyfuthark.files import StrPath, written_whole
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.spreadsheets import as_text
+from pyfuthark.support.files import StrPath, written_together
+from pyfuthark.support.spreadsheets import as_text
 
 
 def csv_files(data: ProfileData, directory: StrPath) -> dict[Path, pd.DataFrame]:
@@ -23,11 +22,10 @@ def csv_files(data: ProfileData, directory: StrPath) -> dict[Path, pd.DataFrame]
 
 def write_csv(data: ProfileData, directory: StrPath) -> None:
     """Write counters.csv, tasks.csv and so on. Source text that looks like a formula gets a '."""
-    Path(directory).mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        for path, table in csv_files(data, directory).items():
-            draft = drafts.enter_context(written_whole(path))
-            _neutralised(table).to_csv(draft, index=False, lineterminator="\r\n")
+    tables = {path.name: table for path, table in csv_files(data, directory).items()}
+    with written_together(Path(directory), list(tables)) as drafts:
+        for name, table in tables.items():
+            _neutralised(table).to_csv(drafts[name], index=False, lineterminator="\r\n")
 
 
 def _neutralised(table: pd.DataFrame) -> pd.DataFrame:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from pyfuthark.files import StrPath, written_whole
 from pyfuthark.profiling.data import ProfileData
 from pyfuthark.profiling.views import overview
 from pyfuthark.profiling.views.names import short_location, short_name
 from pyfuthark.profiling.views.tracks import Layout, lay_out
+from pyfuthark.support.files import StrPath, written_whole
 
 Event = dict[str, Any]
 

@@ -7,10 +7,10 @@ from rich.console import Group
 from rich.text import Text
 
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.profiling.scaling import CAVEAT
+from pyfuthark.profiling.scaling import scaling_note
 from pyfuthark.profiling.views.console import heading, indented, plain_table
 from pyfuthark.profiling.views.names import text_of
-from pyfuthark.profiling.views.units import duration
+from pyfuthark.support.wording import duration
 
 _LIMIT_THREADS = (1, 2, 4, 8, 16, 32)
 
@@ -22,8 +22,10 @@ def sweep_text(title: str, scaling: pd.DataFrame) -> Group:
         if not pd.isna(row["speedup"]):
             spread = f"{row['speedup_low']:.2f} to {row['speedup_high']:.2f}"
             measured = [duration(row["wall_ns"]), f"{row['speedup']:.2f}", spread]
-        table.add_row(str(row["threads"]), *measured, f"{row['predicted_speedup']:.2f}")
-    return Group(heading(text_of(title)), indented(table), indented(Text(CAVEAT, "dim")))
+        predicted = "-" if pd.isna(row["predicted_speedup"]) else f"{row['predicted_speedup']:.2f}"
+        table.add_row(str(row["threads"]), *measured, predicted)
+    note = Text(scaling_note(scaling), "dim")
+    return Group(heading(text_of(title)), indented(table), indented(note))
 
 
 def scaling_plot(data: ProfileData) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pygments.token import Token, is_token_subtype
 
 from pyfuthark.profiling import locations
 from pyfuthark.profiling.data import ProfileData
+from pyfuthark.profiling.views.hot_lines import HotLines
 from pyfuthark.profiling.views.overview import rows
 
 _LINES_BEFORE, _LINES_AFTER = 2, 3
@@ -21,16 +22,20 @@ _STYLES = {Token.Comment: "comment", Token.Keyword: "keyword", Token.Literal: "l
 
 @dataclass(frozen=True)
 class Heat:
-    """A line's work, with that of the functions it calls, and as shares of all work."""
+    """A line's sampled time or, without samples, its work with that of the functions it calls."""
 
     ns: int = 0
     share: float = 0
-    own_share: float = 0  # of the tasks whose chains end on this line
+    own_share: float = 0  # without the functions that it calls
+    samples: int = 0
 
     @property
     def strength(self) -> float:
         """From 0 to 1. A line that only calls hot code is much paler than that code."""
         return math.sqrt(max(self.own_share, self.share / 12))
+
+
+_COLD = Heat()
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,8 @@ class Step:
 class Source:
     """The listings of a profile, hottest file first, with at most about `most_lines` lines."""
 
-    def __init__(self, data: ProfileData, most_lines: int) -> None:
-        heat = _heat(data, most_lines // (1 + _LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
+    def __init__(self, data: ProfileData, hot: HotLines, most_lines: int) -> None:
+        heat = _heat(hot, most_lines // (1 + _LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
         texts = {
             (program, file): data.sources[program][file].rstrip().split("\n")
             for program, file in heat
@@ -97,7 +102,7 @@ class Source:
         for index, ((program, file), text) in enumerate(texts.items()):
             heats = heat[program, file]
             lines = [
-                Line(f"line-{index}-{number}", number, code.rstrip(), heats.get(number, Heat()))
+                Line(f"line-{index}-{number}", number, code.rstrip(), heats.get(number, _COLD))
                 for number, code in enumerate(text, start=1)
             ]
             passages = _passages(lines, self.whole)
@@ -106,6 +111,9 @@ class Source:
             for passage in passages:
                 self._shown.update({(program, file, line.number): line for line in passage.lines})
         self.listings.sort(key=lambda listing: -listing.own_share)
+
+    def line(self, program: str, file: str, number: int) -> Line | None:
+        return self._shown.get((program, file, number))
 
     def chain(self, program: str, location: object, ends_only: bool = False) -> list[Step]:
         """The steps of a location, caller first. A file is named only where it changes."""
@@ -116,25 +124,26 @@ class Source:
         steps, previous = [], None
         for file, number in places:
             label = f"line {number}" if file == previous else f"{file}:{number}"
-            steps.append(Step(label, self._shown.get((program, file, number))))
+            steps.append(Step(label, self.line(program, file, number)))
             previous = file
         return steps
 
 
-def _heat(data: ProfileData, most: int) -> dict[tuple[str, str], dict[int, Heat]]:
+def _heat(lines: HotLines, most: int) -> dict[tuple[str, str], dict[int, Heat]]:
     """The hottest lines, by program and file and then by number."""
-    work = max(int(data.breakdown["work_ns"].sum()), 1)
-    located = data.lines.dropna(subset=["file", "line"])
-    hottest = located.sort_values("inclusive_ns", ascending=False, kind="stable").head(most)
+    # A sample knows only its own line. A task also knows the lines that called it.
+    table = lines.table.assign(ns=lines.table["own_ns" if lines.sampled else "inclusive_ns"])
+    total = max(int(table["own_ns"].sum()), 1)
+    located = table.dropna(subset=["file", "line"])
     heat: dict[tuple[str, str], dict[int, Heat]] = {}
-    for row in rows(hottest):
-        line = Heat(row["inclusive_ns"], row["inclusive_ns"] / work, row["innermost_ns"] / work)
+    for row in rows(located.sort_values("ns", ascending=False, kind="stable").head(most)):
+        line = Heat(row["ns"], row["ns"] / total, row["own_share"], row["samples"])
         heat.setdefault((row["program"], row["file"]), {})[int(row["line"])] = line
     return heat
 
 
 def _passages(lines: list[Line], with_folded: bool) -> list[Passage]:
-    near = {line.number for line in lines if line.heat.ns}
+    near = {line.number for line in lines if line.heat is not _COLD}
     for line in lines:
         if line.heat.share >= _WORTH_CONTEXT:
             near.update(range(line.number - _LINES_BEFORE, line.number + _LINES_AFTER + 1))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.profiling.views.names import short_location, short_name
+from pyfuthark.profiling.views.names import short_location, short_name, text_of
 from pyfuthark.profiling.views.overview import rows
 from pyfuthark.profiling.views.tracks import Layout, lay_out
 
@@ -68,23 +68,26 @@ def _slices(data: ProfileData, layout: Layout) -> tuple[list[dict[str, Any]], pd
     owners = zip(layout.chunks["program"], layout.chunks["task"], strict=True)
     chunks = layout.chunks.assign(label=[keys[owner] for owner in owners])
 
-    serial = _serial_stretches(data, layout).assign(label=len(labels), thread=0)
-    labels.append({"kind": "serial", "name": "Serial code and scheduling"})
+    between = []
+    for (kind, name), stretches in _between_chunks(data, layout).items():
+        between.append(stretches.assign(label=len(labels), thread=0))
+        labels.append({"kind": kind, "name": name})
 
-    sameness = ["program", "entry", "failed"]
-    call_labels = len(labels) + layout.calls.groupby(sameness, sort=False).ngroup()
+    sameness = ["program", "entry", "failed", "error"]
+    call_labels = len(labels) + layout.calls.groupby(sameness, sort=False, dropna=False).ngroup()
     calls = layout.calls.assign(label=call_labels, thread=_CALLS_THREAD)
     labels += [
         {
             "kind": "failed" if call["failed"] else "call",
             "name": call["entry"],
             "place": call["program"],
+            "error": text_of(call["error"]),
         }
         for call in rows(calls.drop_duplicates(sameness))
     ]
 
     columns = [*_ROW, "label", "start_ns", "end_ns", "start", "stop"]
-    pieces = [piece.reindex(columns=columns, fill_value=0) for piece in (chunks, serial, calls)]
+    pieces = [piece.reindex(columns=columns, fill_value=0) for piece in (chunks, *between, calls)]
     slices = pd.concat([piece.astype(np.int64) for piece in pieces], ignore_index=True)
     slices = slices.assign(busy_ns=slices["end_ns"] - slices["start_ns"], count=1)
     return labels, slices.sort_values([*_ROW, "start_ns"], ignore_index=True)
@@ -97,17 +100,29 @@ def _kept_until(data: ProfileData) -> int | None:
     return 0 if data.events.empty else int(data.events["end_ns"].max())
 
 
-def _serial_stretches(data: ProfileData, layout: Layout) -> pd.DataFrame:
-    """The parts of calls in which no thread ran a chunk."""
+def _between_chunks(data: ProfileData, layout: Layout) -> dict[tuple[str, str], pd.DataFrame]:
+    """The stretches in which no thread ran a chunk, by their kind and name."""
+    if data.loops.empty and not data.events.empty:  # format 1 does not say when loops began
+        return {("serial", "Serial code and scheduling"): _gaps(data, layout, layout.chunks)}
+    loops = data.loops.merge(layout.calls[["call", "lane"]], on="call")
+    serial = _gaps(data, layout, loops)
+    return {
+        ("serial", "Serial code"): serial,
+        ("overhead", "Scheduling"): _gaps(data, layout, layout.chunks, serial),
+    }
+
+
+def _gaps(data: ProfileData, layout: Layout, *covering: pd.DataFrame) -> pd.DataFrame:
+    """The parts of calls that lie in none of these intervals."""
     call = ["lane", "call"]
-    # Empty chunks at a call's two ends turn its first and last stretch into gaps like the others.
+    # Empty intervals at a call's two ends make its first and last stretch gaps like the others.
     opening = layout.calls.assign(end_ns=layout.calls["start_ns"])
     closing = layout.calls.assign(start_ns=layout.calls["end_ns"])
-    pieces = [piece[[*call, "start_ns", "end_ns"]] for piece in (opening, layout.chunks, closing)]
+    pieces = [piece[[*call, "start_ns", "end_ns"]] for piece in (opening, *covering, closing)]
     busy = pd.concat(pieces, ignore_index=True).sort_values([*call, "start_ns"], kind="stable")
     busy["busy_until"] = busy.groupby(call)["end_ns"].cummax()
     gaps = busy.assign(start_ns=busy.groupby(call)["busy_until"].shift(), end_ns=busy["start_ns"])
-    gaps = gaps[gaps["start_ns"] < gaps["end_ns"]]
+    gaps = gaps[gaps["start_ns"] < gaps["end_ns"]].astype({"start_ns": np.int64})
     kept_until = _kept_until(data)
     return gaps if kept_until is None else gaps[gaps["end_ns"] <= kept_until]
 

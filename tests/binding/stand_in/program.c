@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "guard_api.h"
+#include "guard/api.h"
 
 struct pair {
   int32_t first, second;

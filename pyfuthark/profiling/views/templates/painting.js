@@ -2,15 +2,16 @@
 // Painting the timeline on its canvas.
 
 const GUTTER = lanes.some(({ name }) => name) ? 150 : 66;
+const THINNEST_PICKED = 2;
 
 function themeColours() {
   const style = getComputedStyle(document.documentElement);
-  const names = ["muted", "rule", "tint", "card", "serial", "bad"];
+  const names = ["ink", "muted", "rule", "tint", "serial", "overhead", "bad"];
   return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
 }
 
 function sliceColour(key, theme) {
-  const colours = { serial: theme.serial, call: "#6b7688", failed: theme.bad };
+  const colours = { serial: theme.serial, overhead: theme.overhead, call: "#6b7688", failed: theme.bad };
   return colours[labels[key].kind] ?? taskColour(key);
 }
 
@@ -36,7 +37,7 @@ function paintName(pen, { name, place, kind }, left, width, row) {
 }
 
 // Slices thinner than a pixel are pooled: the pixel takes the colour of its longest, and is as
-// solid as it was busy.
+// solid as it was busy. The picked task's slices go on top, and are never too thin to see.
 function paintRow(pen, row, { from, to, width, toX, theme }) {
   const paint = (key, left, length, solidity) => {
     const faded = view.picked !== null && view.picked !== key && row.thread >= 0;
@@ -45,23 +46,35 @@ function paintRow(pen, row, { from, to, width, toX, theme }) {
     pen.fillRect(left, row.top, length, row.height);
   };
   const pixels = new Map();
+  const thinPicked = new Set();
   for (let index = firstAfter(row, from); row.starts[index] <= to; index++) {
     const key = row.labels[index];
     const left = Math.max(toX(row.starts[index]), GUTTER);
     const length = Math.min(toX(row.ends[index]), width) - left;
     const solidity = 1 - row.idle[index] / (row.lengths[index] || 1);
-    if (length >= 1) {
+    if (key === view.picked && length < THINNEST_PICKED) {
+      thinPicked.add(Math.floor(left));
+    } else if (length >= 1) {
       paint(key, left, length > 4 ? length - 0.7 : length, solidity);
       if (length > 44 && row.counts[index] === 1) paintName(pen, labels[key], left, length, row);
-      continue;
+    } else {
+      const pixel = pixels.get(Math.floor(left)) ?? { key, longest: 0, busy: 0 };
+      pixel.busy += length * solidity;
+      if (length > pixel.longest) Object.assign(pixel, { key, longest: length });
+      pixels.set(Math.floor(left), pixel);
     }
-    const pixel = pixels.get(Math.floor(left)) ?? { key, longest: 0, busy: 0 };
-    pixel.busy += length * solidity;
-    if (length > pixel.longest) Object.assign(pixel, { key, longest: length });
-    pixels.set(Math.floor(left), pixel);
   }
   for (const [left, { key, busy }] of pixels) paint(key, left, 1, busy);
+  for (const left of thinPicked) paint(view.picked, left, THINNEST_PICKED, 1);
   pen.globalAlpha = 1;
+}
+
+function paintCursor(pen, { row, index }, { width, toX, theme }) {
+  const left = Math.max(toX(row.starts[index]), GUTTER);
+  const length = Math.min(toX(row.ends[index]), width) - left;
+  if (length < 0) return;
+  Object.assign(pen, { strokeStyle: theme.ink, lineWidth: 2 });
+  pen.strokeRect(left, row.top, Math.max(length, 1), row.height);
 }
 
 function paintUnknown(pen, { width, height, toX, theme }) {
@@ -92,4 +105,5 @@ function paintTimeline(canvas, { tracks, height }) {
   paintAxis(pen, scene);
   if (keptUntil !== null) paintUnknown(pen, scene);
   for (const row of rows) paintRow(pen, row, scene);
+  if (view.cursor) paintCursor(pen, view.cursor, scene);
 }

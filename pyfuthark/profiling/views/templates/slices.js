@@ -1,7 +1,7 @@
 "use strict";
 // The timeline's rows of slices: where they stand, and which slice is at a given time.
 
-const { labels, lanes, rows, keptUntil, opening } = data.timeline;
+const { labels, lanes, rows, keptUntil, opening } = recorded.timeline;
 const AXIS_HEIGHT = 22;
 const TASK_COLOURS = [
   "#3b82d6", "#2aa58a", "#e58a2e", "#d9589a", "#7fae3a", "#35b3d1", "#c9a227", "#d65c4f", "#a9744f", "#4f8f9c",
@@ -60,11 +60,32 @@ function sliceAt(y, time, slack) {
   if (!row) return null;
   const next = firstAfter(row, time);
   const index = [next, next - 1].find((i) => row.starts[i] <= time + slack && row.ends[i] >= time - slack);
-  return index === undefined ? null : { row, index, key: row.labels[index] };
+  return index === undefined ? null : sliceOf(row, index);
+}
+
+const middleOf = ({ row, index }) => (row.starts[index] + row.ends[index]) / 2;
+const sliceOf = (row, index) => ({ row, index, key: row.labels[index] });
+
+function nearestSlice(row, time) {
+  const next = Math.min(firstAfter(row, time), row.starts.length - 1);
+  const previousIsNearer = next > 0 && time - row.ends[next - 1] < row.starts[next] - time;
+  return sliceOf(row, previousIsNearer ? next - 1 : next);
+}
+
+// The slice with this key of which most lies between two times, or null.
+function longestSlice(key, from, to) {
+  let best = null;
+  for (const row of rows) {
+    for (let index = firstAfter(row, from); row.starts[index] <= to; index++) {
+      const length = Math.min(row.ends[index], to) - Math.max(row.starts[index], from);
+      if (row.labels[index] === key && length > (best?.length ?? -1)) best = { ...sliceOf(row, index), length };
+    }
+  }
+  return best;
 }
 
 function describeSlice({ row, index, key }) {
-  const { kind, name, place } = labels[key];
+  const { kind, name, place, error } = labels[key];
   const busy = duration(row.lengths[index] - row.idle[index]);
   if (row.counts[index] > 1) {
     const facts = [["mostly", name], ["busy", busy], ["over", duration(row.lengths[index])]];
@@ -72,7 +93,7 @@ function describeSlice({ row, index, key }) {
   }
   const facts = [["took", busy]];
   if (place) facts.unshift(["in", place]);
-  if (kind === "failed") facts.push(["result", "failed"]);
+  if (kind === "failed") facts.push(["failed", error || "yes"]);
   if (kind === "task") {
     const [first, iterations] = [row.first[index], row.iterations[index]];
     facts.push(["iterations", `${count(iterations)}, from ${count(first)}`], ["thread", String(row.thread)]);

@@ -15,6 +15,7 @@ function sortTasks(heading) {
     ? (a, b) => cell(a).dataset.value - cell(b).dataset.value
     : (a, b) => cell(a).textContent.localeCompare(cell(b).textContent, "en", { numeric: true });
   byId("tasks").append(...taskBodies.sort((a, b) => (descending ? order(b, a) : order(a, b))));
+  byId("tasks").parentElement.scrollTop = 0;
 }
 
 for (const heading of taskHeadings) {
@@ -28,7 +29,8 @@ for (const body of taskBodies) {
   const toggle = (event) => {
     if (event.target.closest("a")) return;
     counters.hidden = !counters.hidden;
-    pickTask(counters.hidden ? null : key);
+    if (counters.hidden) pickTask(null);
+    else goToTask(key);
   };
   task.addEventListener("click", toggle);
   task.addEventListener("keydown", (event) => event.key === "Enter" && toggle(event));

@@ -1,23 +1,52 @@
 "use strict";
-// Zooming, panning and picking in the timeline.
+// What the timeline shows: its window of time, the picked task and the slice being read.
 
 const NARROWEST_NS = 50;
+const EASILY_SEEN_PIXELS = 12;
 const canvas = byId("timeline");
 const layout = layOutTracks();
 const earliest = rows.length ? Math.min(...rows.map((row) => row.starts[0])) : 0;
 const latest = Math.max(earliest + NARROWEST_NS, ...rows.map((row) => row.ends.at(-1)));
-// The axis counts from `origin`. `picked` is the key of a task, or null.
-const view = { from: earliest, to: latest, origin: earliest, picked: null };
+const view = {
+  from: earliest,
+  to: latest,
+  origin: earliest, // where the axis counts from
+  picked: null, // the key of a task, or of the serial code
+  cursor: null, // the slice that a key or a tap chose
+  pointer: null, // the mouse's last event, while it rests on the canvas
+};
+
+const keysOfKind = (kind) => Object.keys(labels).map(Number).filter((key) => labels[key].kind === kind);
+const nsPerPixel = () => (view.to - view.from) / (canvas.clientWidth - GUTTER);
+const timeAt = ({ clientX }) => view.from + (clientX - canvas.getBoundingClientRect().left - GUTTER) * nsPerPixel();
+
+function pointedAt(event, slackPixels = 1) {
+  const time = timeAt(event);
+  if (time < view.from) return null;
+  return sliceAt(event.clientY - canvas.getBoundingClientRect().top, time, slackPixels * nsPerPixel());
+}
+
+function describeWhatIsRead() {
+  const slice = view.cursor ?? (view.pointer && pointedAt(view.pointer));
+  if (!slice) return hideTooltip();
+  const { left, top } = canvas.getBoundingClientRect();
+  const pixels = (clamp(middleOf(slice), view.from, view.to) - view.from) / nsPerPixel();
+  const underCursor = { clientX: left + GUTTER + pixels, clientY: top + slice.row.top + slice.row.height };
+  showTooltip(view.cursor ? underCursor : view.pointer, ...describeSlice(slice));
+}
 
 function drawTimeline() {
   paintTimeline(canvas, layout);
   byId("window").textContent = `${duration(view.to - view.from)} of ${duration(latest - earliest)}`;
+  describeWhatIsRead();
 }
 
 function showWindow(from, to) {
   const length = clamp(to - from, NARROWEST_NS, latest - earliest);
   view.from = clamp(from, earliest, latest - length);
   view.to = view.from + length;
+  const { row, index } = view.cursor ?? {};
+  if (row && (row.ends[index] < view.from || row.starts[index] > view.to)) view.cursor = null;
   drawTimeline();
 }
 
@@ -26,76 +55,51 @@ function showFromZero(from, to) {
   showWindow(from, to);
 }
 
-function zoom(factor, centre = (view.from + view.to) / 2) {
+function zoom(factor, centre = view.cursor ? middleOf(view.cursor) : (view.from + view.to) / 2) {
   const limited = Math.max(factor, NARROWEST_NS / (view.to - view.from));
   showWindow(centre + (view.from - centre) * limited, centre + (view.to - centre) * limited);
 }
 
-const nsPerPixel = () => (view.to - view.from) / (canvas.clientWidth - GUTTER);
-const timeAt = (event) => view.from + (event.offsetX - GUTTER) * nsPerPixel();
 const pan = (pixels) => showWindow(view.from + pixels * nsPerPixel(), view.to + pixels * nsPerPixel());
-const pointedAt = (event) => (event.offsetX < GUTTER ? null : sliceAt(event.offsetY, timeAt(event), nsPerPixel()));
+const showAround = (time, length) => showWindow(time - length / 2, time + length / 2);
+
+function readSlice(slice) {
+  view.cursor = slice;
+  const hidden = slice && (slice.row.ends[slice.index] <= view.from || slice.row.starts[slice.index] >= view.to);
+  if (hidden) showAround(middleOf(slice), view.to - view.from);
+  else drawTimeline();
+}
 
 function pickTask(key) {
   view.picked = key;
   for (const body of document.querySelectorAll("[data-task]")) {
     body.classList.toggle("picked", Number(body.dataset.task) === key);
   }
+  byId("no-slices").hidden = key === null || key in labels;
   drawTimeline();
 }
 
-let dragged = 0;
-let lastX = null;
+// Picks the task and, unless one of its slices is easy to see already, goes to a long one.
+function goToTask(key) {
+  pickTask(key);
+  const inView = longestSlice(key, view.from, view.to);
+  if (inView?.length >= EASILY_SEEN_PIXELS * nsPerPixel()) return;
+  const slice = inView ?? longestSlice(key, earliest, latest);
+  if (slice) showAround(middleOf(slice), 8 * slice.row.lengths[slice.index]);
+}
 
-canvas.addEventListener("pointerdown", (event) => {
-  [dragged, lastX] = [0, event.clientX];
-  canvas.setPointerCapture(event.pointerId);
-});
-canvas.addEventListener("lostpointercapture", () => (lastX = null));
-canvas.addEventListener("pointerleave", hideTooltip);
-canvas.addEventListener("pointermove", (event) => {
-  const slice = lastX === null && pointedAt(event);
-  if (slice) showTooltip(event, ...describeSlice(slice));
-  else hideTooltip();
-  if (lastX === null) return;
-  dragged += Math.abs(lastX - event.clientX);
-  pan(lastX - event.clientX);
-  lastX = event.clientX;
-});
-canvas.addEventListener("click", (event) => {
-  if (dragged > 3) return;
-  const key = pointedAt(event)?.key;
-  pickTask(labels[key]?.kind === "task" && key !== view.picked ? key : null);
-});
-canvas.addEventListener("dblclick", (event) => {
-  const slice = pointedAt(event);
-  if (slice) showFromZero(slice.row.starts[slice.index], slice.row.ends[slice.index]);
-});
-// A plain scroll is left to the page. Browsers report a pinch as Ctrl+scroll.
-canvas.addEventListener("wheel", (event) => {
-  if (event.ctrlKey || event.metaKey) zoom(Math.exp(clamp(event.deltaY, -50, 50) / 100), timeAt(event));
-  else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX);
-  else return;
-  event.preventDefault();
-}, { passive: false });
-
-const KEYS = { "+": () => zoom(0.5), "-": () => zoom(2), ArrowLeft: () => pan(-100), ArrowRight: () => pan(100) };
-canvas.addEventListener("keydown", (event) => KEYS[event.key]?.());
-byId("zoom-in").addEventListener("click", KEYS["+"]);
-byId("zoom-out").addEventListener("click", KEYS["-"]);
-byId("zoom-all").addEventListener("click", () => showFromZero(earliest, latest));
 for (const link of document.querySelectorAll("[data-pick]")) {
-  link.addEventListener("click", () => pickTask(Number(link.dataset.pick)));
+  const key = link.dataset.pick === "serial" ? keysOfKind("serial")[0] ?? -1 : Number(link.dataset.pick);
+  link.addEventListener("click", () => goToTask(key));
 }
 
 function keyEntry(colour, text) {
   return html("span", {}, html("i", { class: "swatch", style: `background: ${colour}` }), text);
 }
 
-const keysOfKind = (kind) => Object.keys(labels).filter((key) => labels[key].kind === kind);
 byId("timeline-key").append(
   ...keysOfKind("task").slice(0, 6).map((key) => keyEntry(taskColour(key), labels[key].name)),
-  ...keysOfKind("serial").map((key) => keyEntry("var(--serial)", labels[key].name)),
+  ...["serial", "overhead"].flatMap((kind) => keysOfKind(kind).map((key) => keyEntry(`var(--${kind})`, labels[key].name))),
 );
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawTimeline);

@@ -1,0 +1,89 @@
+-- | The Gram matrix `transpose A * A`, for an A that is given a panel at a time.
+--
+-- Panels are packed into strips, which serve as both factors. Only square blocks on and above the
+-- diagonal are summed, and the rest is mirrored from them.
+
+import "../parts"
+import "../precision"
+import "products"
+import "tile"
+
+-- | Blocks are numbered down each column of the upper triangle in turn.
+local def block_number (i: i64) (j: i64) = j * (j + 1) // 2 + i
+
+local
+def block_position (b: i64) =
+  let j = loop j = 0 while block_number 0 (j + 1) <= b do j + 1
+  in (b - block_number 0 j, j)
+
+module gram (P: precision) = {
+  local module Products = P.products
+
+  -- | Up to this many columns, a whole Gram matrix fits a thread's second-level cache.
+  local def few_columns = 320i64
+
+  -- | Rows of A packed at a time: enough to make adding their product to the sums a small cost.
+  -- Neither is a multiple of 64, at which distance strips would compete for the same cache sets.
+  local def panel_rows = 376i64
+  local def slab_rows = 1000i64
+
+  -- | The columns of A's given rows and columns. If they lie side by side, they fill whole strips.
+  type^ source = range -> range -> ?[p].factor P.t [p]
+
+  -- | One block, summed over parts of the long side.
+  local
+  def by_rows (long: i64) (m: i64) (source: source) : []P.t =
+    -- The parts' own matrices take at most a third of A's room.
+    let cuts = {band = m, layers = parts_for long (i64.max panel_rows (3 * m)), run = panel_rows}
+    in Products.in_parts cuts {rows = m, columns = m, terms = long} (\all run ->
+         let square [p] (columns: factor P.t [p]) =
+           Products.symmetric_product true {rows = m, columns = m, terms = run.count}
+                                      columns columns
+         let panel = source run all
+         let packed () = Products.pack (round_up m Products.width) m run.count panel
+         -- Columns that lie side by side are strips already.
+         in if panel.vector == 1 then square panel
+            else square (Products.strips run.count (packed ())))
+
+  -- | Many blocks, each summed by one thread from slabs of rows that all threads pack and share.
+  local
+  def by_blocks (long: i64) (m: i64) (size: i64) (source: source) : []P.t =
+    let across = ceil_div m size
+    let blocks = block_number 0 across
+    let columns_of j = subrange (whole_range m) size j
+    let add_slab (sums: [blocks][size * size]P.t) (slab: range) =
+      let pack j = Products.pack size (columns_of j).count slab.count (source slab (columns_of j))
+      let packed = Products.strips slab.count (flat (in_parallel across pack))
+      in in_parallel blocks (\b ->
+           let (i, j) = block_position b
+           let shape = {rows = piece m size i, columns = piece m size j, terms = slab.count}
+           let share = Products.symmetric_product (i == j) shape (Products.skip (i * size) 0 packed)
+                                                  (Products.skip (j * size) 0 packed)
+           in Products.add_product shape share size (copy sums[b]))
+    in flat (loop sums = replicate blocks (replicate (size * size) (P.i64 0))
+             for s < ceil_div long slab_rows do
+               add_slab sums (subrange (whole_range long) slab_rows s))
+
+  -- | The whole symmetric matrix, from its upper blocks.
+  local
+  def mirror (m: i64) (size: i64) (blocks: []P.t) : [m][m]P.t =
+    in_parallel m (\row ->
+      let (i, r) = (row // size, row %% size)
+      -- `piece` keeps the columns under m, and so within the blocks.
+      in #[unsafe]
+         loop out = buffer m (P.i64 0) for j < ceil_div m size do
+           let start = block_number (i64.min i j) (i64.max i j) * size * size
+           in loop out for c < piece m size j do
+                let within = if row <= j * size + c then r * size + c else c * size + r
+                in out with [j * size + c] = blocks[start + within])
+
+  -- | The Gram matrix of an A of `long` rows and `m` columns.
+  --
+  -- **Work:** `long * m ** 2 / 2`. **Span:** that over `most_parts`, or one block's for many
+  -- columns.
+  def gram (long: i64) (m: i64) (source: source) : [m][m]P.t =
+    -- Larger blocks read the slab less often, but there must be hundreds to share out evenly.
+    let size = if m <= few_columns then m else if m < 1500 then row_unit else 2 * row_unit
+    let blocks = if m <= few_columns then by_rows long m source else by_blocks long m size source
+    in mirror m size blocks
+}

@@ -1,0 +1,1 @@
+"""Raw recordings of what the scheduler did. `profiling` makes tables of them."""

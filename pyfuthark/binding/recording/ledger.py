@@ -1,0 +1,115 @@
+"""What a recorder has gathered, in bounded memory, and how other recordings are added to it."""
+
+import dataclasses
+import time
+from collections.abc import Iterable
+
+import numpy as np
+
+from pyfuthark.binding.recording.buffers import Log, SheetBuffers
+from pyfuthark.binding.recording.rows import (
+    CALL,
+    DTYPES,
+    KEYS,
+    ProgramFacts,
+    Recording,
+    Rows,
+    Sheet,
+    summed,
+)
+
+MAX_ERRORS = 1000
+
+
+class Ledger:
+    def __init__(self, capacities: dict[str, int]) -> None:
+        self.logs = {name: Log(DTYPES[name], size) for name, size in capacities.items()}
+        self.notes: dict[str, None] = {}  # a set that keeps its order
+        self.origin_ns = time.clock_gettime_ns(time.CLOCK_MONOTONIC)
+        self._began_unix_ns = time.time_ns()
+        self._programs: list[ProgramFacts] = []
+        self._sheets: dict[Sheet, int] = {}
+        self._errors: dict[int, str] = {}
+        self._absorbed = {name: np.zeros(0, DTYPES[name]) for name in KEYS}
+        self._absorbed_surplus = np.zeros(0, CALL)
+
+    def program_number(self, facts: ProgramFacts) -> int:
+        for number, known in enumerate(self._programs):
+            if (known.name, known.digest) == (facts.name, facts.digest):
+                return number
+        self._programs.append(facts)
+        return len(self._programs) - 1
+
+    def sheet_number(self, sheet: Sheet) -> int:
+        return self._sheets.setdefault(sheet, len(self._sheets))
+
+    def add_error(self, call: int, message: str) -> None:
+        if len(self._errors) < MAX_ERRORS:
+            self._errors[call] = message
+
+    def absorb(self, recording: Recording, worker: str, dataset: str) -> None:
+        """`worker` and `dataset` go to the sheets that have none."""
+        programs = [self.program_number(facts) for facts in recording.programs]
+        relabelled = [
+            dataclasses.replace(
+                sheet,
+                program=programs[sheet.program],
+                worker=sheet.worker or worker,
+                dataset=sheet.dataset or dataset,
+            )
+            for sheet in recording.sheets
+        ]
+        sheets = np.array([self.sheet_number(sheet) for sheet in relabelled], np.int64)
+        tables = {name: rows.copy() for name, rows in recording.tables.items()}
+        for name in [*KEYS, "calls"]:
+            tables[name]["sheet"] = sheets[tables[name]["sheet"]]
+        for name in KEYS:
+            self._absorbed[name] = summed(name, [self._absorbed[name], tables[name]])
+
+        for rows in tables.values():
+            for moment in {"start_ns", "end_ns"}.intersection(rows.dtype.names or ()):
+                rows[moment] += recording.began_unix_ns - self._began_unix_ns
+        self._absorb_logs(tables, recording.errors)
+        self.notes |= dict.fromkeys(recording.notes)
+
+    def snapshot(self, live: Iterable[SheetBuffers], lengths: dict[str, int]) -> Recording:
+        """A copy of it all, with the sums in `live`, and no log longer than `lengths` says."""
+        live = list(live)
+        sums = [buffers.sums() for buffers in live]
+        tables = {name: log.rows()[: lengths.get(name)] for name, log in self.logs.items()}
+        for name in KEYS:
+            tables[name] = summed(name, [self._absorbed[name], *(own[name] for own in sums)])
+        surplus = [self._absorbed_surplus, *(buffers.surplus for buffers in live)]
+        tables["calls"] = np.concatenate([tables["calls"], _one_row_a_sheet(surplus)])
+        programs, sheets = list(self._programs), list(self._sheets)
+        errors, notes = dict(self._errors), list(self.notes)
+        return Recording(self._began_unix_ns, programs, sheets, tables, errors, notes)
+
+    def _absorb_logs(self, tables: dict[str, Rows], errors: dict[int, str]) -> None:
+        calls = self.logs["calls"]
+        first, room = len(calls), calls.room
+        calls.extend(tables["calls"])
+        self._absorbed_surplus = _one_row_a_sheet([self._absorbed_surplus, tables["calls"][room:]])
+        for call, message in errors.items():
+            if call < room:
+                self.add_error(first + call, message)
+        for name in ("loops", "events", "samples"):
+            rows = tables[name][tables[name]["call"] < room]
+            rows["call"] += first
+            # A call with only some of its samples would seem to have skipped tasks.
+            if name != "samples" or len(rows) <= self.logs[name].room:
+                self.logs[name].extend(rows)
+
+
+def _one_row_a_sheet(parts: list[Rows]) -> Rows:
+    """Add up the calls of each sheet."""
+    calls = np.concatenate(parts)
+    calls = calls[calls["count"] > 0]
+    sheets = np.unique(calls["sheet"])
+    sums = np.zeros(len(sheets), CALL)
+    combine = {"sheet": np.min, "start_ns": np.min, "peak_bytes": np.max}
+    for row, sheet in enumerate(sheets):
+        own = calls[calls["sheet"] == sheet]
+        for name in CALL.names or ():
+            sums[name][row] = combine.get(name, np.sum)(own[name])
+    return sums

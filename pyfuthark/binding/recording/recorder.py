@@ -1,0 +1,224 @@
+"""Record the Futhark calls that a thread makes. The result is raw: see `profiling` for tables."""
+
+import operator
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol, Self
+
+from pyfuthark.binding.library import Library
+from pyfuthark.binding.recording import ticking
+from pyfuthark.binding.recording.buffers import SheetBuffers
+from pyfuthark.binding.recording.ledger import Ledger
+from pyfuthark.binding.recording.rows import ProgramFacts, Recording, Sheet
+from pyfuthark.toolchain.cpu import cpu_name, usable_cores
+
+MAX_EVENTS = 250_000
+MAX_CALLS = 100_000
+MAX_SAMPLES = 200_000
+
+# The recorders that were entered, the innermost last. Each asyncio task has a list of its own,
+# copied when the task is made, which may therefore name recorders that have since been left.
+_entered: ContextVar[tuple["Recorder", ...]] = ContextVar("recorders", default=())
+_dataset: ContextVar[str] = ContextVar("dataset", default="")
+_for_every_thread: list["Recorder"] = []
+os.register_at_fork(after_in_child=_for_every_thread.clear)
+
+
+class Recordable(Protocol):
+    """What a recorder needs of a context."""
+
+    library: Library
+    pointer: Any
+    threads: int
+    split: int | None
+    spins: bool
+
+
+def current() -> "Recorder | None":
+    """The recorder that a call made here goes through, if there is one."""
+    for recorder in reversed(_entered.get()):
+        if recorder._thread == threading.get_ident():
+            return recorder
+    for recorder in _for_every_thread[-1:]:
+        return recorder._deputy()
+    return None
+
+
+@contextmanager
+def named_dataset(name: str) -> Iterator[None]:
+    """Keep the calls that are made inside the block apart from others, under this name."""
+    token = _dataset.set(name)
+    try:
+        yield
+    finally:
+        _dataset.reset(token)
+
+
+class Recorder:
+    """Records the calls that a thread, or an asyncio task, makes inside a `with` block.
+
+    With `rehearsed_threads`, tasks are cut up as if there were that many threads. A recorder that
+    is `within` another hands its calls on to that one too.
+    """
+
+    def __init__(
+        self,
+        max_events: int = MAX_EVENTS,
+        rehearsed_threads: int = 0,
+        *,
+        sampling: bool = False,
+        within: "Recorder | None" = None,
+        every_thread: bool = False,
+    ) -> None:
+        if operator.index(max_events) < 0:
+            raise ValueError(f"max_events cannot be negative, but it is {max_events}")
+        self.sampling = bool(sampling)
+        self._max_events = max_events
+        self._rehearsed_threads = rehearsed_threads
+        self._every_thread = every_thread
+        self._thread: int | None = None  # while it is entered
+
+        self._outer = within
+        self._inner: list[Recorder] = []
+        self._deputies: dict[int, Recorder] = {}
+        kept = max(max_events, within._ledger.logs["events"].room if within else 0)
+        capacities = {"calls": MAX_CALLS, "events": kept, "loops": kept, "samples": MAX_SAMPLES}
+        self._ledger: Ledger = Ledger(capacities)
+        self._buffers: dict[tuple[Any, ...], SheetBuffers] = {}
+        self._before_call: dict[str, int] = {}  # the logs' lengths, while a call runs
+        self._last_call: int | None = None  # its row, if it has one
+
+    def __enter__(self) -> Self:
+        self._thread = threading.get_ident()
+        _entered.set((*_entered.get(), self))
+        if self._outer is not None:
+            self._outer._inner.append(self)
+        if self._every_thread:
+            _for_every_thread.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._thread = None
+        _entered.set(tuple(other for other in _entered.get() if other._thread is not None))
+        if self in _for_every_thread:
+            _for_every_thread.remove(self)
+        # Blocks may end in any order. One that outlasts this block goes on inside the outer one.
+        outer, self._outer = self._outer, None
+        if outer is not None:
+            outer._inner.remove(self)
+            outer._ledger.absorb(self._own_calls(), "", "")
+            outer._inner += self._inner
+        for recording in self._calls_of_inner_blocks():
+            self._ledger.absorb(recording, "", "")
+        for inner in self._inner:
+            inner._outer = outer
+        self._inner = []
+
+    def call(self, context: Recordable, entry: str, run: Callable[[], int]) -> int:
+        """Record `run()`, which calls `entry` and returns its status. Needs the context's lock."""
+        lib, logs = context.library.lib, self._ledger.logs
+        key = (
+            context.library,
+            entry,
+            context.threads,
+            context.split,
+            context.spins,
+            _dataset.get(),
+        )
+        buffers = self._buffers.get(key)
+        if buffers is None:
+            buffers = self._buffers[key] = self._new_buffers(context, entry)
+        sheet, status = buffers.struct, 1
+        self._last_call = len(logs["calls"]) if logs["calls"].room else None
+        try:
+            if self._outer is not None:
+                self._before_call = {name: len(log) for name, log in logs.items()}
+            if sheet.code_count:
+                sheet.signal = ticking.shared_signal.borrow(lib, self)
+            if lib.pf_probe_begin(context.pointer, sheet):
+                raise MemoryError("there is no memory left for the profiler")
+            status = run()
+        finally:
+            lib.pf_probe_end(context.pointer, status)
+            self._before_call = {}
+            if sheet.code_count:
+                ticking.shared_signal.give_back(self)
+                if sheet.unsampled_threads:
+                    self._ledger.notes[ticking.NO_TIMER] = None
+        return status
+
+    def failed(self, message: str) -> None:
+        """Note the error of the call that has just ended."""
+        if self._last_call is not None:
+            self._ledger.logs["calls"][self._last_call]["failed"] = 1
+            self._ledger.add_error(self._last_call, message)
+
+    def absorb(self, recording: Recording, worker: str = "") -> None:
+        """Add a recording that was made elsewhere, labelled with the worker that made it."""
+        self._ledger.absorb(recording, worker, _dataset.get())
+
+    def snapshot(self) -> Recording:
+        """A copy of what has been recorded so far."""
+        lengths = dict.fromkeys(["events", "loops"], self._max_events)
+        return self._ledger.snapshot(self._buffers.values(), lengths)
+
+    def _own_calls(self) -> Recording:
+        """With every event that was kept for outer blocks. Another thread may be in a call."""
+        return self._ledger.snapshot(self._buffers.values(), self._before_call)
+
+    def _calls_of_inner_blocks(self) -> Iterator[Recording]:
+        for inner in list(self._inner):
+            yield inner._own_calls()
+            yield from inner._calls_of_inner_blocks()
+
+    def _deputy(self) -> "Recorder":
+        """A recorder for this thread, since only one call at a time can write to the logs."""
+        thread = threading.get_ident()
+        if thread == self._thread:
+            return self
+        if thread not in self._deputies:
+            self._deputies[thread] = Recorder(0, sampling=self.sampling, within=self)
+            self._inner.append(self._deputies[thread])
+        return self._deputies[thread]
+
+    def _new_buffers(self, context: Recordable, entry: str) -> SheetBuffers:
+        library, ledger = context.library, self._ledger
+        facts = _facts(library.build)
+        obstacle = ticking.obstacle(library) if self.sampling else None
+        if obstacle:
+            ledger.notes[obstacle] = None
+        sheet = Sheet(
+            program=ledger.program_number(facts),
+            entry=entry,
+            threads=context.threads,
+            split=context.split or 0,
+            worker="",
+            spin=context.spins,
+            sampled=self.sampling and not obstacle,
+            dataset=_dataset.get(),
+        )
+        number = ledger.sheet_number(sheet)
+        buffers = SheetBuffers(library.ffi, number, context.threads, len(facts.sites), ledger.logs)
+        buffers.struct.origin_ns = ledger.origin_ns
+        buffers.struct.rehearsed_threads = self._rehearsed_threads
+        if sheet.sampled:
+            buffers.sample(library.line_table)
+        return buffers
+
+
+def _facts(build: Any) -> ProgramFacts:
+    return ProgramFacts(
+        name=build.name,
+        digest=build.sites["digest"],
+        sites=build.sites["sites"],
+        sources=dict(build.sources),
+        futhark_version=str(build.futhark_version),
+        c_compiler=str(build.c_compiler),
+        flags=list(build.flags),
+        cpu_level=str(build.cpu_level),
+        cpu=cpu_name(),
+        cores=usable_cores(),
+    )

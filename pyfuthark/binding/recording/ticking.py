@@ -1,0 +1,62 @@
+"""The signal that the sampler's timers send. It is ours only while a sampled call runs."""
+
+import os
+import threading
+from typing import Any
+
+from pyfuthark.binding.library import Library
+from pyfuthark.toolchain.cpu import is_linux_x86_64
+
+NO_TIMER = (
+    "Some threads were not sampled, so `sampled_ns` is too low: the system refused them a timer"
+    " (see `ulimit -i`), or every real-time signal was blocked or in use."
+)
+
+
+def obstacle(library: Library) -> str | None:
+    """A note on why calls into `library` cannot be sampled by line."""
+    if not is_linux_x86_64():
+        return "Time is sampled by line only on Linux on x86-64. All else is measured as usual."
+    if not library.line_table:
+        return (
+            f"{library.build.name} was built without line tables, so it was not sampled by line."
+            " Take -g0 or -s out of PYFUTHARK_CFLAGS."
+        )
+    return None
+
+
+class _SharedSignal:
+    """One signal serves all the calls that run at a time, whatever their libraries."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users: set[object] = set()
+        self._number = 0
+        self._lib: Any = None
+
+    def borrow(self, lib: Any, user: object) -> int:
+        """The signal's number, or 0 if none is free."""
+        with self._lock:
+            self._users.add(user)
+            if not self._number:
+                self._lib = lib
+                self._number = lib.pf_sampler_take_signal()
+            return self._number
+
+    def give_back(self, user: object) -> None:
+        """Safe to call after a `borrow` that Ctrl-C cut short."""
+        with self._lock:
+            self._users.discard(user)
+            if self._number and not self._users:
+                number, self._number = self._number, 0
+                self._lib.pf_sampler_return_signal(number)
+
+    def after_fork(self) -> None:
+        """The threads that had borrowed it are gone, and so are their timers."""
+        self._lock = threading.Lock()
+        self._users.clear()
+        self.give_back(None)
+
+
+shared_signal = _SharedSignal()
+os.register_at_fork(after_in_child=shared_signal.after_fork)

@@ -1,0 +1,1 @@
+"""Codecs: each Futhark type to and from its Python form."""

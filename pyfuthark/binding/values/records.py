@@ -1,0 +1,89 @@
+"""Tuples and records, which are tuples and dicts; and arrays of them, which are their columns."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pyfuthark.binding.library import Library
+from pyfuthark.binding.values.scope import Codec, Scope
+
+
+@contextmanager
+def blaming(part: str) -> Iterator[None]:
+    """Say in which part of a value a conversion failed."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise with_prefix(error, part) from None
+
+
+def with_prefix(error: Exception, prefix: str, suffix: str = "") -> Exception:
+    kind = TypeError if isinstance(error, TypeError) else ValueError
+    return kind(f"{prefix}: {error}{suffix}")
+
+
+class RecordCodec(Codec):
+    """Also for an array of records, which C builds from, and takes apart into, its columns."""
+
+    def __init__(
+        self, library: Library, name: str, described: dict[str, Any], codec: Callable[[str], Codec]
+    ) -> None:
+        super().__init__(library, name, described["ctype"])
+        record = described["record"] if "record" in described else described["record_array"]
+        self._rank: int = record.get("rank", 0)
+        self._new = getattr(library.lib, record["zip" if self._rank else "new"])
+        self.free = getattr(library.lib, described["ops"]["free"])
+        # In the order of the C arguments, in which field 10 may come before field 2.
+        self.fields = {field["name"]: codec(field["type"]) for field in record["fields"]}
+        self._projections = {
+            field["name"]: getattr(library.lib, field["project"]) for field in record["fields"]
+        }
+        self._positions = [str(i) for i in range(len(self.fields))]
+        self.is_tuple = set(self.fields) == set(self._positions)
+        self.structure = (self._rank, [(n, field.structure) for n, field in self.fields.items()])
+
+    def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
+        given = self._columns(value, self._rank)
+        arguments = []
+        for name, field in self.fields.items():
+            with blaming(f"field {name}"):
+                arguments.append(field.to_c(given[name], scope, consumed))
+        return scope.make(self, self._new, *arguments)[0]
+
+    def from_c(self, slot: Any, scope: Scope) -> Any:
+        slots = {
+            name: scope.make(field, self._projections[name], slot[0])
+            for name, field in self.fields.items()
+        }
+        scope.release(self, slot)  # so that each field owns its memory alone, and is not copied
+        values = {name: field.from_c(slots[name], scope) for name, field in self.fields.items()}
+        return tuple(values[name] for name in self._positions) if self.is_tuple else values
+
+    def _columns(self, value: Any, rank: int) -> Mapping[str, Any]:
+        """Each field's value, from one record, from columns, or from lists of records."""
+        if rank > 0 and isinstance(value, list):
+            rows = [self._columns(row, rank - 1) for row in value]
+            return {name: [row[name] for row in rows] for name in self.fields}
+        if self.is_tuple:
+            return self._by_position(value)
+        return self._by_name(value)
+
+    def _by_position(self, value: Any) -> Mapping[str, Any]:
+        if not isinstance(value, tuple | list):
+            raise TypeError(f"expected a tuple for {self.name}, got {type(value).__name__}")
+        if len(value) != len(self.fields):
+            raise TypeError(f"expected a tuple of {len(self.fields)}, got one of {len(value)}")
+        return dict(zip(self._positions, value, strict=True))
+
+    def _by_name(self, value: Any) -> Mapping[str, Any]:
+        if isinstance(value, np.ndarray) and value.dtype.names:
+            names = list(value.dtype.names)
+        elif hasattr(value, "keys"):  # a DataFrame too
+            names = list(value.keys())
+        else:
+            raise TypeError(f"expected a dict for {self.name}, got {type(value).__name__}")
+        if set(names) != set(self.fields):
+            raise TypeError(f"expected the fields {list(self.fields)}, got {names}")
+        return {name: value[name] for name in names}

@@ -1,0 +1,151 @@
+"""One data set on each thread count, against what it should give."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pyfuthark.binding.calling import caller_for
+from pyfuthark.binding.program import Entry, Program, context_of, reopened
+from pyfuthark.binding.sequential import NoAnswer, Sequential
+from pyfuthark.checking.differences import (
+    AS_COMPUTED,
+    AS_WRITTEN,
+    Leaf,
+    Tolerance,
+    first_difference,
+    leaves,
+)
+from pyfuthark.checking.isolation import Died, in_child
+from pyfuthark.errors import FutharkError
+from pyfuthark.support.wording import quoted
+
+Outcome = Literal["right", "wrong", "skipped", "not checked"]
+
+_WRITTEN = "the expected output"
+_COMPUTED = "`futhark c`"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    case: str
+    outcome: Outcome
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a test block says of a case. Inputs from the command line have none."""
+
+    output: list[Leaf] | None = None
+    error: str | None = None
+    runs_sequentially: bool = True
+
+
+@dataclass(frozen=True)
+class Judge:
+    program: Program
+    threads: Sequence[int]
+    tolerance: float | None
+    timeout: float | None
+
+    @functools.cached_property
+    def _sequential(self) -> Sequential:
+        return Sequential(self.program)
+
+    def verdict(
+        self, case: str, entry: Entry, arguments: list[Any], expected: Expectation | None
+    ) -> Verdict:
+        context = context_of(self.program)
+        caller_for(context.library, entry.name).validate(context, tuple(arguments))
+        stated = expected or Expectation()
+        standards = {} if stated.output is None else {_WRITTEN: stated.output}
+        notes = []
+        sequential_error = None
+        if stated.error is None and stated.runs_sequentially:
+            try:
+                result, _ = self._sequential.call(entry.name, arguments, timeout=self.timeout)
+                standards[_COMPUTED] = list(leaves(result))
+            except NoAnswer as silence:
+                notes.append(str(silence))
+            except FutharkError as error:
+                sequential_error = _first_line(error)
+                notes.append(f"{_COMPUTED} fails: {sequential_error}")
+
+        faults: dict[str, list[int]] = {}
+        for threads in self.threads:
+            run = functools.partial(self._fault, entry.name, arguments, threads, stated, standards)
+            try:
+                fault = in_child(run, self.timeout)
+            except Died as death:
+                fault = f"it {death}"
+            if fault is None and sequential_error and not standards:
+                fault = "it gives a result"
+            if fault:
+                faults.setdefault(fault, []).append(threads)
+
+        remarks = [f"on {_spelt(counts)}, {fault}" for fault, counts in faults.items()] + notes
+        if expected is None and notes and all(f.startswith("it fails") for f in faults):
+            return Verdict(case, "not checked", remarks)  # it is the input that is at fault
+        if faults:
+            return Verdict(case, "wrong", remarks)
+        return Verdict(case, "not checked" if notes and not standards else "right", remarks)
+
+    def _fault(
+        self,
+        entry: str,
+        arguments: list[Any],
+        threads: int,
+        expected: Expectation,
+        standards: dict[str, list[Leaf]],
+    ) -> str | None:
+        try:
+            # A new context has timed no task yet, so it splits even the smallest among its threads.
+            result = reopened(self.program, threads, None)[entry](*arguments)
+        except (FutharkError, MemoryError, ValueError) as error:
+            if expected.error is None:
+                return f"it fails: {_first_line(error)}"
+            if matches(expected.error, f"Error: {error}"):
+                return None
+            return f"it fails, but not with {quoted(expected.error)}: {_first_line(error)}"
+        if expected.error is not None:
+            return "it gives a result, but should fail"
+
+        got = list(leaves(result))
+        differences = {
+            name: first_difference(got, right, self._tolerance_against(name))
+            for name, right in standards.items()
+        }
+        for name, difference in differences.items():
+            if difference:
+                agreeing = [other for other, found in differences.items() if not found]
+                return "; ".join([f"against {name}: {difference}", *map(_agrees, agreeing)])
+        return None
+
+    def _tolerance_against(self, standard: str) -> Tolerance:
+        if self.tolerance is not None:
+            return Tolerance.of(self.tolerance)
+        return AS_WRITTEN if standard == _WRITTEN else AS_COMPUTED
+
+
+def matches(pattern: str, message: str) -> bool:
+    try:
+        return re.search(pattern, message, re.DOTALL) is not None
+    except re.error as error:
+        raise ValueError(f"{quoted(pattern)} is no regular expression: {error}") from None
+
+
+def _agrees(standard: str) -> str:
+    return f"it agrees with {standard}"
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _spelt(counts: list[int]) -> str:
+    *others, last = map(str, counts)
+    if others:
+        return f"{', '.join(others)} and {last} threads"
+    return "1 thread" if last == "1" else f"{last} threads"

@@ -1,0 +1,178 @@
+"""The report: one HTML file that holds its data and plotly.js."""
+
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pyfuthark import __version__
+from pyfuthark.decomposition.report import markers, summary
+from pyfuthark.decomposition.report.columns import Column, columns_of, named, stacked_arrays
+from pyfuthark.decomposition.report.distributions import box_plots
+from pyfuthark.decomposition.report.scores import component_axis
+from pyfuthark.decomposition.report.study import Floats, Rule, Samples, Study
+from pyfuthark.decomposition.report.style import TEMPLATE, Spec, wrapped
+from pyfuthark.pages.rendering import render
+from pyfuthark.support.files import StrPath, written_whole
+
+_TOP_LOADINGS = 15
+# Bounds on what the page carries, so that a browser opens it at once. The tables have the rest.
+_MOST_COMPONENTS = 50
+_MOST_SCORES = 1_000_000
+_MOST_IN_HEAT_MAP = 10
+_LISTED_SAMPLES = (8, 50)  # the table has the outliers, and others up to the first number
+
+
+def write_report(
+    path: StrPath,
+    study: Study,
+    *,
+    title: str | None = None,
+    color: object = None,
+    symbol: object = None,
+) -> None:
+    page = render_report(study, title=title, color=color, symbol=symbol)
+    with written_whole(path) as draft:
+        draft.write_bytes(page)
+
+
+def render_report(
+    study: Study,
+    *,
+    title: str | None = None,
+    color: object = None,
+    symbol: object = None,
+    facts: Mapping[str, str] | None = None,
+    reading: Sequence[str] = (),
+) -> bytes:
+    """The page, opening with these columns.
+
+    `facts` are listed before the method, and `reading` has the notices about the input files.
+    """
+    columns = columns_of(study)
+    colour_by, shape_by = named(columns, color), named(columns, symbol)
+    if shape_by:
+        markers.check_shapes_suffice(shape_by.name, len(shape_by.levels))
+    k = len(study.variance_ratio)
+    shown = min(k, _MOST_COMPONENTS, max(3, _MOST_SCORES // study.n_samples))
+    data = {
+        "template": TEMPLATE,
+        "samples": study.ids,
+        "fitted": len(study.fitted.scores),
+        "components": [_component(study, index) for index in range(shown)],
+        "plain": markers.colouring(study, None),
+        "columns": [_column(study, column) for column in columns],
+        "outliers": markers.outlier_rings(study, study.outliers),
+        "distances": _distances(study),
+        "associations": _associations(study.associations, min(shown, _MOST_IN_HEAT_MAP)),
+        "boxes": box_plots(study),
+    }
+    page = render(
+        __package__,
+        "report.html",
+        title=title,
+        study=study,
+        reading=reading,
+        facts={
+            **(facts or {}),
+            "Method": summary.method(study),
+            "Used": summary.used(study),
+            "Software": f"pyfuthark {__version__}",
+        },
+        color=colour_by and colour_by.name,
+        symbol=shape_by and shape_by.name,
+        listed=_listed(study),
+        data=data,
+    )
+    # Kept as bytes, since decoding and encoding 5 MB would take as long as the rest of the page.
+    plotly = files("plotly").joinpath("package_data", "plotly.min.js").read_bytes()
+    return page.encode(errors="replace").replace(
+        b"<!-- plotly.js -->", b"<script>%b</script>" % plotly
+    )
+
+
+def _component(study: Study, index: int) -> Spec:
+    axis = component_axis(study, index)
+    weights = study.loadings[index]
+    sizes = np.abs(weights)
+    count = min(_TOP_LOADINGS, len(sizes))
+    large = np.flatnonzero(sizes >= np.partition(sizes, -count)[-count])
+    top = large[np.argsort(-sizes[large], kind="stable")[:count]]
+    symbols = [""] * count if study.symbols is None else study.symbols[top]
+    loadings = zip(study.features[top], symbols, weights[top].tolist(), strict=True)
+    return axis | {
+        "values": _rounded(axis["values"]),
+        "ratio": float(study.variance_ratio[index]),
+        "loadings": [(str(name), str(symbol), weight) for name, symbol, weight in loadings],
+    }
+
+
+def _column(study: Study, column: Column) -> Spec:
+    return {
+        "name": column.name,
+        "levels": column.levels,
+        "codes": column.codes.tolist(),
+        "colouring": markers.colouring(study, column),
+        "shaping": markers.shaping(column) if markers.can_shape(column) else None,
+    }
+
+
+def _distances(study: Study) -> list[Spec] | None:
+    """The two axes on which outliers are judged, each with its `limit`."""
+    values = stacked_arrays(study, [_judged(part) for part in study.parts], 2)
+    if np.isnan(values).all():
+        return None
+    rule = study.rule or Rule(0, None, None)
+    limits = {"Score distance": rule.score_distance, "Residual": rule.residual}
+    return [
+        {
+            "name": name,
+            "title": name,
+            "values": _rounded(column),
+            "limit": limit if limit and limit < np.inf else None,
+        }
+        for (name, limit), column in zip(limits.items(), values.T, strict=True)
+    ]
+
+
+def _judged(samples: Samples) -> Floats | None:
+    """The rule's distances or, where there is no rule to judge by, those of `quality`."""
+    if samples.distances is not None or samples.quality is None:
+        return samples.distances
+    return samples.quality[["score_distance", "residual"]].to_numpy()
+
+
+def _associations(table: pd.DataFrame | None, n_components: int) -> Spec | None:
+    if table is None:
+        return None
+    table = table.iloc[:, :n_components].dropna(how="all")
+    if table.empty:
+        return None
+    names = [str(name) for name in table.index]
+    shares = [_rounded(row) for row in table.to_numpy()]
+    return {"names": names, "labels": [wrapped(name, 20) for name in names], "shares": shares}
+
+
+def _listed(study: Study) -> list[dict[Any, Any]]:
+    """The outliers among the samples that the page is about, then those that fit worst."""
+    quality, distances = study.parts[-1].quality, _judged(study.parts[-1])
+    if quality is None or distances is None:
+        return []
+    rows = np.arange(study.n_samples - len(quality), study.n_samples)
+    table = quality.assign(row=rows, score_distance=distances[:, 0], residual=distances[:, 1])
+    table["outlier"] = np.isin(rows, study.outliers)
+    worst = table.sort_values(["outlier", "residual"], ascending=False, kind="stable")
+    return worst.head(int(np.clip(len(study.outliers), *_LISTED_SAMPLES))).to_dict("records")
+
+
+def _rounded(values: ArrayLike) -> list[float | None]:
+    """To six digits of the largest, with None for NaN."""
+    numbers = np.asarray(values, dtype=np.float64)
+    known = np.isfinite(numbers)
+    largest = np.abs(numbers[known]).max(initial=0)
+    if largest > 1e-290:
+        numbers = numbers.round(5 - int(np.floor(np.log10(largest))))
+    return list(np.where(known, numbers, np.array(None)).tolist())

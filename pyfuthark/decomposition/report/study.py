@@ -1,0 +1,90 @@
+"""The plain record that the figures and the page are drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pyfuthark.decomposition.settings import Settings
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Samples on a model's components. Every table has a row for each, in the same order.
+
+    Attributes:
+        scores: Indexed by id, with columns PC1 onwards.
+        quality: The columns of `Model.quality`. None if the model is too old to have them.
+        before: Minimum, quartiles and maximum of the values that were normalised.
+        after: The same of the normalised values. None without normalisation.
+        sheet: Covariates. A float column is a scale, and a categorical one is groups.
+        distances: The score distance and the residual that the study's `rule` judges.
+    """
+
+    scores: pd.DataFrame
+    quality: pd.DataFrame | None = None
+    before: Floats | None = None
+    after: Floats | None = None
+    sheet: pd.DataFrame | None = None
+    distances: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An outlier is past one of these limits, on this many leading components."""
+
+    n_components: int
+    score_distance: float | None
+    residual: float | None
+
+
+@dataclass(frozen=True)
+class Study:
+    """A fitted model, and any new samples that were projected on it.
+
+    Attributes:
+        loadings: Components by used features, whose ids are `features`.
+        symbols: A gene symbol, or "", for each of `features`.
+        n_features: The features that the fit saw, used or not.
+        associations: Covariates by components, for the projected samples if there are any.
+    """
+
+    fitted: Samples
+    variance_ratio: Floats
+    loadings: Floats
+    features: "pd.Index[Any]"
+    settings: Settings
+    n_features: int
+    symbols: "pd.Index[Any] | None" = None
+    projected: Samples | None = None
+    associations: pd.DataFrame | None = None
+    notices: Sequence[str] = ()
+    rule: Rule | None = None
+
+    @property
+    def parts(self) -> list[Samples]:
+        """The fitted samples, then any projected ones. Rows count through both."""
+        return [self.fitted] if self.projected is None else [self.fitted, self.projected]
+
+    @property
+    def n_samples(self) -> int:
+        return sum(len(part.scores) for part in self.parts)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [str(name) for part in self.parts for name in part.scores.index.tolist()]
+
+    @cached_property
+    def outliers(self) -> NDArray[np.intp]:
+        """The rows of the outliers among the projected samples or, without any, the fitted."""
+        quality = self.parts[-1].quality
+        if quality is None:
+            return np.empty(0, np.intp)
+        flags = quality["outlier"].to_numpy(dtype=bool, na_value=False)
+        return np.flatnonzero(flags) + self.n_samples - len(quality)

@@ -1,1 +1,0 @@
-"""Expression files in, labelled tables out."""

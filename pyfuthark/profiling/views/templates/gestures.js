@@ -1,0 +1,93 @@
+"use strict";
+// Working the timeline by mouse, touch and keyboard.
+
+const FINGER_PIXELS = 8;
+const pressedAt = new Map(); // each pressed pointer's x
+let dragged = 0;
+
+function togglePick(slice) {
+  const pickable = ["task", "serial"].includes(labels[slice?.key]?.kind);
+  pickTask(pickable && slice.key !== view.picked ? slice.key : null);
+}
+
+// One pointer drags the time under it along. Two keep the time under each, which zooms.
+function drag({ pointerId, clientX }) {
+  const last = pressedAt.get(pointerId);
+  const other = [...pressedAt].find(([id]) => id !== pointerId)?.[1];
+  dragged += Math.abs(last - clientX);
+  pressedAt.set(pointerId, clientX);
+  if (other === undefined) return pan(last - clientX);
+  const apart = (x) => Math.max(Math.abs(x - other), 2 * FINGER_PIXELS);
+  zoom(apart(last) / apart(clientX), timeAt({ clientX: other }));
+}
+
+canvas.addEventListener("pointerdown", (event) => {
+  if (!pressedAt.size) dragged = 0;
+  pressedAt.set(event.pointerId, event.clientX);
+  canvas.setPointerCapture(event.pointerId);
+  view.cursor = view.pointer = null;
+});
+canvas.addEventListener("lostpointercapture", (event) => pressedAt.delete(event.pointerId));
+canvas.addEventListener("pointermove", (event) => {
+  if (pressedAt.has(event.pointerId)) return drag(event);
+  view.pointer = event;
+  if (view.cursor) readSlice(null);
+  else describeWhatIsRead();
+});
+canvas.addEventListener("pointerleave", () => {
+  view.pointer = null;
+  describeWhatIsRead();
+});
+canvas.addEventListener("pointerup", (event) => {
+  const byFinger = event.pointerType === "touch";
+  if (dragged > (byFinger ? FINGER_PIXELS : 3) || pressedAt.size > 1 || event.button) return;
+  const slice = pointedAt(event, byFinger ? FINGER_PIXELS : 1);
+  if (byFinger) view.cursor = slice;
+  else view.pointer = event;
+  togglePick(slice);
+});
+canvas.addEventListener("dblclick", (event) => {
+  const slice = pointedAt(event);
+  if (slice) showFromZero(slice.row.starts[slice.index], slice.row.ends[slice.index]);
+});
+// A plain scroll is left to the page. Browsers report a touchpad's pinch as Ctrl+scroll.
+canvas.addEventListener("wheel", (event) => {
+  if (event.ctrlKey || event.metaKey) zoom(Math.exp(clamp(event.deltaY, -50, 50) / 100), timeAt(event));
+  else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX);
+  else return;
+  event.preventDefault();
+}, { passive: false });
+
+function stepAcrossRows(step) {
+  const { cursor } = view;
+  const row = rows[cursor ? rows.indexOf(cursor.row) + step : 0];
+  const time = cursor ? clamp(middleOf(cursor), view.from, view.to) : (view.from + view.to) / 2;
+  if (row) readSlice(nearestSlice(row, time));
+}
+
+function stepAlongRow(step) {
+  if (!view.cursor) return pan(100 * step);
+  const { row, index } = view.cursor;
+  readSlice(sliceOf(row, clamp(index + step, 0, row.starts.length - 1)));
+}
+
+const KEYS = {
+  "+": () => zoom(0.5),
+  "=": () => zoom(0.5),
+  "-": () => zoom(2),
+  ArrowLeft: () => stepAlongRow(-1),
+  ArrowRight: () => stepAlongRow(1),
+  ArrowUp: () => stepAcrossRows(-1),
+  ArrowDown: () => stepAcrossRows(1),
+  Enter: () => togglePick(view.cursor),
+  Escape: () => readSlice(null),
+};
+canvas.addEventListener("keydown", (event) => {
+  if (!(event.key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  KEYS[event.key]();
+});
+canvas.addEventListener("blur", () => readSlice(null));
+byId("zoom-in").addEventListener("click", KEYS["+"]);
+byId("zoom-out").addEventListener("click", KEYS["-"]);
+byId("zoom-all").addEventListener("click", () => showFromZero(earliest, latest));

@@ -1,1 +1,0 @@
-"""The analyst's report: plain tables in, one offline HTML page out."""

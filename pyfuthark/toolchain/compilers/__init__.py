@@ -1,0 +1,1 @@
+"""Finding, fetching and running Futhark and a C compiler."""

@@ -1,0 +1,92 @@
+"""Finding a C compiler, and the flags that every library is built with."""
+
+import importlib.util
+import os
+import platform
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyfuthark.errors import ToolchainError
+from pyfuthark.toolchain import cpu
+from pyfuthark.toolchain.cache import cache_directory
+from pyfuthark.toolchain.compilers import commands
+
+OLDEST_GLIBC = "2.28"
+
+# Contraction gives the fused multiply-adds that the tiled products need. It reorders nothing.
+_FLAGS = ("-std=gnu11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fPIC", "-pthread")
+
+# Line tables, for the sampler and for `perf`. They change no instruction, and are never loaded.
+_LINE_TABLES = "-g1" if sys.platform == "linux" else "-g0"
+
+
+@dataclass(frozen=True)
+class CCompiler:
+    command: tuple[str, ...]
+    version: str
+    is_zig: bool = False
+
+    def flags(self, level: str) -> list[str]:
+        extra = shlex.split(os.environ.get("PYFUTHARK_CFLAGS", ""))
+        return [*_FLAGS, _LINE_TABLES, *self._target(level), *extra]
+
+    def compile(self, source: Path, library: Path, flags: list[str], include: Path) -> None:
+        # The line tables name no path of this machine.
+        places = [f"-fdebug-prefix-map={path}=." for path in (source.parent.resolve(), include)]
+        files = ["-I", str(include), source.name, "-o", str(library)]
+        done = commands.run(
+            [*self.command, *flags, *places, "-shared", *files, "-lm"],
+            cwd=source.parent,
+            env={
+                "ZIG_GLOBAL_CACHE_DIR": str(cache_directory() / "zig"),
+                "ZIG_LOCAL_CACHE_DIR": str(source.parent / "zig"),
+            },
+        )
+        if done.returncode != 0 or not library.exists():
+            failure = commands.describe_failure(done)
+            raise ToolchainError(f"the C compiler ({self.version}) built no library: {failure}")
+
+    def _target(self, level: str) -> list[str]:
+        if level == cpu.GENERIC:
+            return []
+        if not self.is_zig:
+            return [f"-march={level}"]
+        libc = ["-target", f"x86_64-linux-gnu.{OLDEST_GLIBC}"] if uses_glibc() else []
+        return [*libc, f"-mcpu={level.replace('-', '_')}"]
+
+
+def find_c_compiler() -> CCompiler:
+    """$CC, else the clang in the ziglang package, else `clang` or `cc` on PATH."""
+    if chosen := shlex.split(os.environ.get("CC", "")):
+        if (program := shutil.which(chosen[0])) is None:
+            raise ToolchainError(f"CC is {chosen[0]!r}, which is not a program that can be run")
+        return _identify(str(Path(program).absolute()), *chosen[1:])
+    if zig := find_zig():
+        return zig
+    if program := shutil.which("clang") or shutil.which("cc"):
+        return _identify(program)
+    raise ToolchainError(
+        "there is no C compiler: install clang, or pyfuthark's 'toolchain' extra "
+        '(pip install ".[toolchain]" in a clone of pyfuthark)'
+    )
+
+
+def find_zig() -> CCompiler | None:
+    package = importlib.util.find_spec("ziglang")
+    if package is None or package.origin is None:
+        return None
+    zig = str(Path(package.origin).with_name("zig"))
+    version = commands.output_of([zig, "version"], commands.VERSION_TIMEOUT_S).strip()
+    return CCompiler((zig, "cc"), f"clang from zig {version}", is_zig=True)
+
+
+def uses_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
+
+
+def _identify(*command: str) -> CCompiler:
+    answer = commands.output_of([*command, "--version"], commands.VERSION_TIMEOUT_S)
+    return CCompiler(command, answer.partition("\n")[0] or command[0])

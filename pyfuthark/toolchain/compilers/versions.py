@@ -1,0 +1,12 @@
+"""The releases of Futhark that pyfuthark's tests have been run with."""
+
+TESTED = ("0.25.27", "0.25.32", "0.27.1")  # oldest first
+
+
+def caveat(version: str) -> str | None:
+    if version in TESTED:
+        return None
+    return (
+        f"pyfuthark is untested with Futhark {version} (it is tested with {', '.join(TESTED)}): "
+        "run `pyfuthark check` on your program before you rely on its results"
+    )

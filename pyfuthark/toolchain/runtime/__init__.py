@@ -1,0 +1,1 @@
+"""Our additions to Futhark's runtime: the guard, the probe, and the splice that puts them in."""

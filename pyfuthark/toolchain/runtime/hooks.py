@@ -1,0 +1,37 @@
+"""Calls of the probe where the scheduler's wrappers see nothing: entry points, and inside scans."""
+
+from pyfuthark.toolchain.runtime.rewriting import expect, in_functions, substitute
+from pyfuthark.toolchain.runtime.sites import Site
+
+_ENTRY = "ret = futrts_entry_"
+_CLAIM = "__atomic_fetch_add(&((int64_t *) work_index_mem_"
+
+
+def add_hooks(c_source: str, sites: list[Site]) -> str:
+    entries = c_source.count("\nint futhark_entry_") // 2  # declared, then defined
+    c_source = substitute(
+        c_source,
+        rf"{_ENTRY}.*\);$",
+        r"pf_enter(&ctx->scheduler); \g<0> pf_leave(&ctx->scheduler);",
+        entries,
+    )
+    scans = sum(site["level"] == "parloop" and site["cutting"] == "never" for site in sites)
+    # Once before its loop over blocks, and once in it.
+    expect(c_source.count(_CLAIM) == 2 * scans, "its scans claim blocks in a new way")
+    return in_functions(c_source, _CLAIM, _report_blocks)
+
+
+def _report_blocks(loop: str) -> str:
+    """See `pf_run_blocks`."""
+    loop = substitute(
+        loop,
+        r"(?s)bool (seq_flag_\d+) = 1;.*?int64_t (start_\d+) = block_idx_\d+ \*"
+        r".*?^( +)int64_t (chunk_length_\d+);.*?^\3\}$",
+        r"\g<0> if (pf_claim_block(&ctx->scheduler, tid, \2, \4)) \1 = 0;",
+    )
+    wait = "pf_wait_for_blocks(&ctx->scheduler, tid, {});"
+    return substitute(
+        loop,
+        r"^( +)(while \(!\(old_flag_\d+ == .*\n(?:.*\n)*?\1\})$",
+        rf"\1{wait.format('true')} \2 {wait.format('false')}",
+    )

@@ -1,0 +1,18 @@
+import pytest
+
+import pyfuthark as pf
+from pyfuthark.binding.sequential import Sequential
+
+
+def test_the_sequential_twin_is_built_from_the_sources_as_they_were_loaded(tmp_path):
+    (tmp_path / "main").mkdir()
+    (tmp_path / "step.fut").write_text("def step = 1i32\n")
+    path = tmp_path / "main" / "bump.fut"
+    path.write_text('import "../step"\nentry main (xs: *[]i32) i = xs with [i] = xs[i] + step\n')
+    with pf.load(path) as program:
+        (tmp_path / "step.fut").unlink()
+        sequential = Sequential(program)
+        result, times = sequential.call("main", [[5, 6], 1], runs=3)
+        assert (result.tolist(), len(times)) == ([5, 7], 3)
+        with pytest.raises(pf.FutharkError, match=r"^Index \[2\] out of bounds"):
+            sequential.call("main", [[5, 6], 2])

@@ -1,0 +1,52 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pyfuthark as pf
+
+
+@pytest.fixture
+def heard():
+    """Call a function, and return its result with the text of its notices."""
+
+    def call(function, *args, **options):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = function(*args, **options)
+        notices = [str(each.message) for each in caught if each.category is pf.Notice]
+        return result, "\n".join(notices)
+
+    return call
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Save text or bytes exactly as given, and return the path."""
+
+    def save(content, name="matrix.txt"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def read(heard, saved):
+    """Read text as a matrix file, and return the table and the notices."""
+    return lambda content, **options: heard(pf.read_matrix, saved(content), **options)
+
+
+@pytest.fixture
+def samples():
+    """Values for these samples of 40 genes, which differ far more than the samples do."""
+
+    def draw(*names):
+        random = np.random.default_rng(1)
+        levels = random.normal(6, 1.5, (40, 1)) + random.normal(0, 0.3, (40, len(names)))
+        genes = pd.Index([f"g{number}" for number in range(40)], name="gene")
+        return pd.DataFrame(np.exp(levels).round(2), genes, names)
+
+    return draw
