@@ -1,6 +1,5 @@
 """Checking the Futhark path against the NumPy reference, on the user's own data."""
 
-import warnings
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from pyfuthark.decomposition.fitting import pca
 from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.model import Model, spreads_of
 from pyfuthark.decomposition.settings import Filling, Missing, Settings
-from pyfuthark.errors import Notice
+from pyfuthark.errors import collected_notices
 from pyfuthark.reference import Array
 
 TOLERANCES = {"float64": 1e-9, "float32": 1e-3}
@@ -240,7 +239,7 @@ def _transform_errors(
         rows = np.isnan(values[:, needed]).mean(axis=1) <= 0.5
     if not rows.any():
         return {}
-    with warnings.catch_warnings(action="ignore", category=Notice):
+    with collected_notices(quiet=True):
         try:
             ours = model.transform(values[rows], missing=missing, threads=threads)
         except ValueError:

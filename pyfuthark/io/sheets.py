@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pyfuthark.errors import Notice, notice
+from pyfuthark.errors import collected_notices, notice
 from pyfuthark.io.arrays import h5ad_sample_rows
 from pyfuthark.io.cells import parquet, workbooks
 from pyfuthark.io.cells.delimited import read_rows
@@ -70,7 +69,7 @@ def _as_in_a_matrix(name: str, cells: Sequence[str], separator: str | None) -> l
         return ["" if cell.lower() in _MISSING_AMONG_WORDS else cell for cell in cells]
     cells = ["" if cell.lower() in MISSING else cell for cell in cells]
     try:
-        with warnings.catch_warnings(action="ignore", category=Notice):
+        with collected_notices(quiet=True):
             style = find_format([(0, cell) for cell in filled], separator)
     except ValueError:
         style = None

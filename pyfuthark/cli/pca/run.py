@@ -1,6 +1,5 @@
 """The steps of `pyfuthark pca`, in order. Whatever can be refused is refused before the fit."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from pyfuthark.cli.pca.source import Source, files_within, read_source
 from pyfuthark.cli.progress import stage
 from pyfuthark.decomposition.model import Model, study_of
 from pyfuthark.decomposition.report.study import Study
+from pyfuthark.errors import collected_notices
 from pyfuthark.io.reading import numbered
 from pyfuthark.support.files import written_together
 
@@ -53,7 +53,7 @@ def run(job: Job) -> bool:
         inputs = (*files_within(job.files), job.sheet.samples, job.model)
         check_directory(job.output, job.outputs, inputs)
     saved = pf.load_model(job.model) if job.model else None
-    with _collecting_notices() as notices:
+    with collected_notices() as notices:
         source = read_source(job.files, job.reading, job.threads, job.scheduler is not None)
         if job.verify:
             source.check_fits_in_memory("verify")
@@ -183,19 +183,3 @@ def _write(
         paths["report.html"].write_bytes(report)
         if profile is not None:
             profile.save(paths["profile.pfprof"])
-
-
-@contextmanager
-def _collecting_notices() -> Iterator[list[str]]:
-    """Keep the text of each notice for the report, while it is shown as usual."""
-    notices: list[str] = []
-    show = warnings.showwarning
-
-    def keep_and_show(message: Warning | str, category: type[Warning], *where: Any) -> None:
-        if issubclass(category, pf.Notice):
-            notices.append(str(message))
-        show(message, category, *where)
-
-    with warnings.catch_warnings():
-        warnings.showwarning = keep_and_show  # type: ignore[assignment]
-        yield notices
