@@ -18,6 +18,8 @@ READING = (
     "exclude",
     "na_values",
     "layer",
+    "long",
+    "encoding",
 )
 
 
@@ -42,7 +44,17 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[Command], Com
 
 
 _OPTIONS: list[Callable[[Any], Any]] = [
-    click.option("--samples-in-rows", is_flag=True, help="FILE has a row for each sample."),
+    click.option(
+        "--samples-in-rows/--samples-in-columns",
+        default=None,
+        help="Which way FILE runs, if it is unclear.",
+    ),
+    click.option(
+        "--long",
+        nargs=3,
+        metavar="SAMPLE FEATURE VALUE",
+        help="FILE has a row for each value, and these are its columns.",
+    ),
     click.option(
         "--header", metavar="N|none", callback=_line_or_none, help="The line of FILE's header."
     ),
@@ -56,6 +68,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     ),
     click.option("--worksheet", metavar="NAME", help="FILE's worksheet, if it is unclear."),
     click.option("--layer", metavar="NAME", help="The layer of an .h5ad FILE, instead of X."),
+    click.option("--encoding", metavar="NAME", help="FILE's encoding, such as cp1251."),
 ]
 
 

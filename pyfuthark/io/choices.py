@@ -36,6 +36,8 @@ class Choices:
     exclude: Any = None
     na_values: Any = None
     layer: str | None = None
+    long: Any = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

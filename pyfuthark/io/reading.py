@@ -1,8 +1,9 @@
 """`read_matrix`: any supported file as a table of samples by features."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,24 @@ import pandas as pd
 from pyfuthark.errors import notice
 from pyfuthark.io.arrays import read_h5ad, read_npy
 from pyfuthark.io.cells import workbooks
+from pyfuthark.io.cells.numbers import are_missing
 from pyfuthark.io.choices import TABLE_ARGUMENTS, Choices, Picks, argument
 from pyfuthark.io.failures import naming
 from pyfuthark.io.ids import tell_about_ids
 from pyfuthark.io.joining import join_files, sample_files, sample_names
 from pyfuthark.io.matrix import Matrix, Symbols, numbered, texts
-from pyfuthark.io.numbers import are_missing
 from pyfuthark.io.tables import read_table
 from pyfuthark.io.tenx import is_tenx, read_tenx
 from pyfuthark.support.files import StrPath
 from pyfuthark.support.wording import counted, listed
 
-__all__ = ["existing", "numbered", "read_matrix"]
+__all__ = ["existing", "load_matrix", "numbered", "read_matrix"]
 
 
 def read_matrix(
     path: StrPath | Iterable[StrPath],
     *,
-    samples_in_rows: bool = False,
+    samples_in_rows: bool | None = None,
     decimal: str | None = None,
     worksheet: str | None = None,
     header: int | None = None,
@@ -37,6 +38,8 @@ def read_matrix(
     exclude: Iterable[str] | None = None,
     na_values: Iterable[str | float] | None = None,
     layer: str | None = None,
+    long: Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read an expression matrix as float64, samples x features, with text ids on both axes.
 
@@ -56,25 +59,47 @@ def read_matrix(
     If the file has symbols beside its ids, `attrs["symbols"]` maps the one to the other.
     A `Notice` says what was set aside. A broken or ambiguous file raises `ValueError`.
     """
-    choices = Choices(
-        samples_in_rows,
-        decimal,
-        worksheet,
-        header,
-        id_column,
-        measure,
-        only,
-        exclude,
-        na_values,
-        layer,
-    )
+    return load_matrix(
+        path,
+        samples_in_rows=samples_in_rows,
+        decimal=decimal,
+        worksheet=worksheet,
+        header=header,
+        id_column=id_column,
+        measure=measure,
+        only=only,
+        exclude=exclude,
+        na_values=na_values,
+        layer=layer,
+        long=long,
+        encoding=encoding,
+    ).table
+
+
+class Loaded(NamedTuple):
+    table: pd.DataFrame
+    has_sample_ids: bool
+    has_feature_ids: bool
+    left_out: list[str]
+
+
+def load_matrix(
+    path: StrPath | Iterable[StrPath],
+    in_sheet: Callable[[list[str]], Sequence[bool]] | None = None,
+    **reading: Any,
+) -> Loaded:
+    """`read_matrix`, and what the table alone does not show."""
+    choices = Choices(**reading)
+    choices.refuse(["long", "encoding"], "any file yet")
     if isinstance(path, str | os.PathLike):
-        return _labelled(_read(existing(path), choices))
-    if not (files := list(map(existing, path))):
-        raise ValueError("the list of files is empty")
-    for file in files:
-        _check_applicable(file, choices)
-    return _labelled(join_files([one for file in files for one in _files_in(file)], choices))
+        matrix = _read(existing(path), choices)
+    else:
+        if not (files := list(map(existing, path))):
+            raise ValueError("the list of files is empty")
+        for file in files:
+            _check_applicable(file, choices)
+        matrix = join_files([one for file in files for one in _files_in(file)], choices)
+    return Loaded(_labelled(matrix), matrix.samples is not None, matrix.features is not None, [])
 
 
 def existing(path: StrPath) -> Path:

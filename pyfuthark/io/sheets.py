@@ -13,11 +13,11 @@ from pyfuthark.errors import collected_notices, notice
 from pyfuthark.io.arrays import h5ad_sample_rows
 from pyfuthark.io.cells import parquet, workbooks
 from pyfuthark.io.cells.delimited import read_rows
+from pyfuthark.io.cells.numbers import MISSING, find_format, is_number
 from pyfuthark.io.cells.row import Row
 from pyfuthark.io.failures import naming
 from pyfuthark.io.layout.declared import geo_sample_rows, is_series_matrix
 from pyfuthark.io.layout.names import names_ids, plain
-from pyfuthark.io.numbers import MISSING, find_format, is_number
 from pyfuthark.io.reading import existing
 from pyfuthark.io.respelling import match_ids
 from pyfuthark.support.files import StrPath

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from pyfuthark.io.cells import parquet, workbooks
 from pyfuthark.io.cells.delimited import read_rows
+from pyfuthark.io.cells.numbers import DECIMAL_REMEDY, NumberFormat, find_format, is_number
 from pyfuthark.io.cells.row import Row
 from pyfuthark.io.cells.rows import Body, Order, spread
 from pyfuthark.io.choices import Choices, Picks, argument
@@ -21,7 +22,6 @@ from pyfuthark.io.layout.header import Frame, find_frame
 from pyfuthark.io.layout.verdicts import EMPTY, Verdicts
 from pyfuthark.io.limits import check_shape
 from pyfuthark.io.matrix import Floats, Mask, Matrix, mask, numbered, texts
-from pyfuthark.io.numbers import DECIMAL_REMEDY, NumberFormat, find_format, is_number
 from pyfuthark.support.wording import counted, listed, quoted
 
 _CELLS_FOR_THE_FORMAT = 5000

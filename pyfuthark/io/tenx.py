@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from pyfuthark.errors import notice
 from pyfuthark.io.arrays import dense
 from pyfuthark.io.cells.delimited import read_rows
+from pyfuthark.io.cells.numbers import NumberFormat
 from pyfuthark.io.cells.text import read_bytes
 from pyfuthark.io.failures import naming, parsing
 from pyfuthark.io.limits import check_shape
 from pyfuthark.io.matrix import Matrix, mask
-from pyfuthark.io.numbers import NumberFormat
 from pyfuthark.support.extras import require
 from pyfuthark.support.wording import counted, listed
 

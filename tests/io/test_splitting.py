@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import pyfuthark as pf
 from pyfuthark.io.cells import delimited, rows
+from pyfuthark.io.cells.numbers import NumberFormat, convert
 from pyfuthark.io.matrix import texts
-from pyfuthark.io.numbers import NumberFormat, convert
 from pyfuthark.io.writing import write_table
 
 CELLS = ["1", "2.5", "2,5", "-1e3", "", "NA", " 7", "é", "x1", '"4"', '""', '"a""b"', '5" x', '"']

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from pyfuthark.io.cells.numbers import is_number
 from pyfuthark.io.cells.row import parse_record
 from pyfuthark.io.cells.rows import Rows, spread
 from pyfuthark.io.cells.splitting import LINE_FEED, QUOTE, RETURN
 from pyfuthark.io.cells.text import Bytes, read_text
 from pyfuthark.io.limits import check_line_count
 from pyfuthark.io.matrix import Mask, Positions
-from pyfuthark.io.numbers import is_number
 from pyfuthark.io.threads import in_parallel
 
 _SEPARATORS = "\t;,| "

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pyfuthark.io.cells.numbers import NumberFormat, convert
 from pyfuthark.io.cells.row import Row, tidy, tidy_all
 from pyfuthark.io.cells.rows import Columns, Order
 from pyfuthark.io.failures import parsing
 from pyfuthark.io.limits import check_shape
 from pyfuthark.io.matrix import Positions, texts
-from pyfuthark.io.numbers import NumberFormat, convert
 
 SUFFIXES = (".parquet", ".pq")
 

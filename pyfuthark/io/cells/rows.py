@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pyfuthark.io.cells.numbers import NumberFormat
 from pyfuthark.io.cells.row import Row, tidy_all
 from pyfuthark.io.cells.splitting import Block, between, split
 from pyfuthark.io.cells.text import Bytes
 from pyfuthark.io.matrix import Floats, Mask, Positions, mask
-from pyfuthark.io.numbers import NumberFormat
 from pyfuthark.io.threads import in_parallel
 
 Order = Literal["C", "F"]
@@ -92,6 +92,9 @@ class Rows:
 
     def __iter__(self) -> Iterator[Row]:
         return map(self.__getitem__, range(len(self)))
+
+    def cells(self) -> list[list[str]]:
+        return [row.cells() for row in self]
 
     def raw(self, index: int) -> bytes:
         start, stop = self.spans[index]

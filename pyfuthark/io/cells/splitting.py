@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pyfuthark.io.cells.numbers import NumberFormat, convert
 from pyfuthark.io.cells.text import Bytes
 from pyfuthark.io.matrix import Floats, Mask, Positions
-from pyfuthark.io.numbers import NumberFormat, convert
 
 QUOTE, LINE_FEED, RETURN = b'"\n\r'
 

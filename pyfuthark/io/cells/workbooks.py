@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from pyfuthark.errors import notice
+from pyfuthark.io.cells.numbers import is_number
 from pyfuthark.io.cells.row import Row
 from pyfuthark.io.cells.rows import Rows, spread
 from pyfuthark.io.choices import argument
 from pyfuthark.io.failures import parsing
 from pyfuthark.io.limits import check_text_size
-from pyfuthark.io.numbers import is_number
 from pyfuthark.support.extras import require
 from pyfuthark.support.wording import listed, quoted
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from pyfuthark.io.cells.numbers import NumberFormat, are_values
 from pyfuthark.io.choices import Choices, Picks, argument
 from pyfuthark.io.layout import evidence
 from pyfuthark.io.layout.evidence import Reasons
@@ -17,7 +18,6 @@ from pyfuthark.io.layout.names import FEATURE_FACT, SYMBOLS, is_named, plain
 from pyfuthark.io.layout.sample import Sample, sample_of
 from pyfuthark.io.layout.verdicts import EMPTY, TEXT, Verdicts
 from pyfuthark.io.matrix import mask, texts
-from pyfuthark.io.numbers import NumberFormat, are_values
 from pyfuthark.support.wording import listed, quoted
 
 _OUT_OF_PLACE = "that may be annotation, by place or by name"

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from pyfuthark.io.cells.numbers import is_number, is_text, is_value
 from pyfuthark.io.cells.row import COMMENT_MARKS, Row
 from pyfuthark.io.cells.rows import Body, Rows, spread
 from pyfuthark.io.choices import argument
 from pyfuthark.io.layout.names import names_ids
-from pyfuthark.io.numbers import is_number, is_text, is_value
 from pyfuthark.support.wording import counted
 
 _SAMPLED_CELLS = 5000

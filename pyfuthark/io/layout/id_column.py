@@ -2,13 +2,13 @@
 
 import re
 
+from pyfuthark.io.cells.numbers import MISSING
 from pyfuthark.io.choices import argument
 from pyfuthark.io.layout.evidence import decimals, resemblance
 from pyfuthark.io.layout.exporters import COUNTERS
 from pyfuthark.io.layout.header import Frame
 from pyfuthark.io.layout.names import ENDS_IN_ID, is_named, names_ids
 from pyfuthark.io.layout.sample import Sample
-from pyfuthark.io.numbers import MISSING
 from pyfuthark.support.wording import quoted
 
 _MOST_CATEGORIES = 30

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyfuthark.io.cells.numbers import are_missing, are_values, rough_values
 from pyfuthark.io.cells.rows import spread
 from pyfuthark.io.layout.header import Frame
 from pyfuthark.io.matrix import Floats, Positions, texts
-from pyfuthark.io.numbers import are_missing, are_values, rough_values
 
 _CELLS = 20_000
 _MOST_ROWS = 400

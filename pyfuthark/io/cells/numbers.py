@@ -1,8 +1,9 @@
 """Which cells are numbers, how a file writes them, and their values."""
 
 import re
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -151,3 +152,10 @@ def rough_values(cells: pa.Array) -> Floats:
         return convert(cells, NumberFormat(",", grouped=True))[0]
     with_point[failed] = with_comma
     return with_point
+
+
+def as_numbers(cells: Sequence[str], separator: str | None = None) -> Floats:
+    """The values of one column, whichever marks it is written with. Text gives NaN."""
+    with warnings.catch_warnings(action="ignore"):
+        style = find_format(enumerate(cells, start=1), separator)
+    return convert(pa.array(cells, pa.large_string()), style)[0]
