@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pyfuthark.profiling.profile import load_profile, profile
     from pyfuthark.profiling.scaling import scaling
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CompileError",
