@@ -16,7 +16,7 @@ import "ranking/codes"
 local module Method = method double
 
 -- | A block as it is kept between passes.
-type block [n] [v] [l] [h] [b] = checked f64 [n] [v] [l] [h] [b]
+type~ block [n] [b] = checked f64 [n] [b]
 
 -- | What turns a block into values. `table` has the value of each code, and so starts with the
 -- target. It is empty without `quantile`, and `fillings` are empty unless there are any to make.
@@ -27,14 +27,14 @@ type weighting [u] = {used: [u]i64, centre: [u]f64, weight: [u]f64}
 
 local
 #[noinline]
-def values_of [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
-              ({options, table, fillings}: mapping [c] [f]) : matrix f64 [] [] [] =
+def values_of [n] [b] [c] [f] (block: block [n] [b])
+              ({options, table, fillings}: mapping [c] [f]) : matrix f64 =
   let target = take (i64.min c block.x.features) table
   let normalised = Method.normalise_with options target table block
   in if f > 0 && has_missing block then Method.Missing.fill fillings normalised else normalised
 
 local
-def centred [n] [v] [l] [h] [b] [c] [f] [u] (block: block [n] [v] [l] [h] [b])
+def centred [n] [b] [c] [f] [u] (block: block [n] [b])
             (mapping: mapping [c] [f]) ({used, centre, weight}: weighting [u]) =
   {x = select used (values_of block mapping), centre, weight}
 
@@ -52,7 +52,7 @@ entry row_bytes (quantile: bool) (d: i64) : i64 =
 
 entry table [d] (target: [d]f64) = Method.Quantile.table_of target d
 
-entry observed_means [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
+entry observed_means [n] [b] [c] [f] (block: block [n] [b])
                      (mapping: mapping [c] [f]) : observed_means [] =
   Method.Missing.observed_means block.x.features (values_of block mapping)
 
@@ -60,8 +60,7 @@ entry pooled_means [d] (a: observed_means [d]) (b: observed_means [d]) = pool_me
 
 entry fillings_of [d] (means: observed_means [d]) = fillings means
 
-entry moments [n] [v] [l] [h] [b] [c] [f] (block: block [n] [v] [l] [h] [b])
-              (mapping: mapping [c] [f]) : moments [] =
+entry moments [n] [b] [c] [f] (block: block [n] [b]) (mapping: mapping [c] [f]) : moments [] =
   Method.Moments.moments block.x.features (values_of block mapping)
 
 entry pooled_moments [d] (a: moments [d]) (b: moments [d]) = pool a b
@@ -70,12 +69,12 @@ entry standardise [d] options epsilon (moments: moments [d]) =
   Method.standardise options epsilon #none moments
 
 -- | `transpose A * A`.
-entry cross_products [n] [v] [l] [h] [b] [c] [f] [u] (block: block [n] [v] [l] [h] [b])
+entry cross_products [n] [b] [c] [f] [u] (block: block [n] [b])
                      (mapping: mapping [c] [f]) (weighting: weighting [u]) : [u][u]f64 =
   Method.Svd.cross_products (centred block mapping weighting)
 
 -- | `vectors * transpose A * A`.
-entry image [n] [v] [l] [h] [b] [c] [f] [u] [k] (block: block [n] [v] [l] [h] [b])
+entry image [n] [b] [c] [f] [u] [k] (block: block [n] [b])
             (mapping: mapping [c] [f]) (weighting: weighting [u]) (vectors: [k][u]f64) =
   Method.Svd.images (centred block mapping weighting) n vectors
 
@@ -83,7 +82,7 @@ entry image [n] [v] [l] [h] [b] [c] [f] [u] [k] (block: block [n] [v] [l] [h] [b
 entry boxes (x: [][]f64) (columns: []i64) log2 = Method.Boxes.boxes_of log2 columns x
 
 -- | `A * transpose vectors`, and the samples' measures. `complete` vectors leave no residual.
-entry scores [n] [v] [l] [h] [b] [c] [f] [u] [k] (block: block [n] [v] [l] [h] [b])
+entry scores [n] [b] [c] [f] [u] [k] (block: block [n] [b])
              (mapping: mapping [c] [f]) (weighting: weighting [u]) (vectors: [k][u]f64)
              (boxes: boxes [n]) (unit: f64) (complete: bool) =
   let a = centred block mapping weighting

@@ -8,34 +8,39 @@ import "parts"
 import "ranking/codes"
 
 -- | With no codes, `values` is the flat matrix. Otherwise it is the table that the codes index.
-type matrix 't [v] [l] [h] = {samples: i64, features: i64, values: [v]t, codes: codes [l] [h]}
+type~ matrix 't = {samples: i64, features: i64, values: []t, codes: codes}
 
-def plain 't [n] [d] (x: [n][d]t) : matrix t [n * d] [0] [0] =
+-- | The same, for a parameter that one branch of an `if` returns. Futhark 0.27.1 would force its
+-- unnamed sizes to be those of the other branch.
+type sized_matrix 't [v] [l] [h] =
+  {samples: i64, features: i64, values: [v]t, codes: {low: [l]u16, high: [h]u16}}
+
+def plain 't [n] [d] (x: [n][d]t) : matrix t =
   {samples = n, features = d, values = flatten x, codes = {low = [], high = []}}
 
-def is_coded 't [v] [l] [h] (_: matrix t [v] [l] [h]) = l > 0
+def is_coded 't (x: matrix t) = !(null x.codes.low)
 
-def has_wide_codes 't [v] [l] [h] (x: matrix t [v] [l] [h]) = are_wide x.codes
+def has_wide_codes 't (x: matrix t) = are_wide x.codes
 
 -- | The value at a place in the flat matrix, for each way of holding it. These check no bounds.
 local
 #[inline]
-def plain_at 't [v] [l] [h] (x: matrix t [v] [l] [h]) (at: i64) = #[unsafe] x.values[at]
+def plain_at 't (x: matrix t) (at: i64) = #[unsafe] x.values[at]
 
 local
 #[inline]
-def narrow_at 't [v] [l] [h] (x: matrix t [v] [l] [h]) (at: i64) =
+def narrow_at 't (x: matrix t) (at: i64) =
   #[unsafe] x.values[i64.u16 x.codes.low[at]]
 
 local
 #[inline]
-def wide_at 't [v] [l] [h] (x: matrix t [v] [l] [h]) (at: i64) =
+def wide_at 't (x: matrix t) (at: i64) =
   #[unsafe] x.values[wide_code_at x.codes at]
 
 -- | Give `use` the function from a sample and a feature to their value, which checks no bounds.
 -- `use` is compiled once for each way of holding the matrix, so that its loops need not ask.
 #[inline]
-def reading 't 'r [v] [l] [h] (x: matrix t [v] [l] [h]) (use: (i64 -> i64 -> t) -> r) : r =
+def reading 't 'r (x: matrix t) (use: (i64 -> i64 -> t) -> r) : r =
   let at i j = i * x.features + j
   in if !(is_coded x) then use (\i j -> plain_at x (at i j))
      else if has_wide_codes x then use (\i j -> wide_at x (at i j))
@@ -44,7 +49,7 @@ def reading 't 'r [v] [l] [h] (x: matrix t [v] [l] [h]) (use: (i64 -> i64 -> t) 
 -- | Write some `features` of sample `i`, each through `convert`, to `out` from place `first` on.
 -- It checks no bounds. `reading` cannot do this, since its function may consume nothing.
 #[inline]
-def write_row 't 'a [v] [l] [h] [c] (convert: t -> a) (x: matrix t [v] [l] [h]) (i: i64)
+def write_row 't 'a [c] (convert: t -> a) (x: matrix t) (i: i64)
               (features: range) (first: i64) (out: *[c]a) : *[c]a =
   let (at, n) = (i * x.features + features.first, features.count)
   in if !(is_coded x) then write first n (\j -> convert (plain_at x (at + j))) out
@@ -55,7 +60,7 @@ def write_row 't 'a [v] [l] [h] [c] (convert: t -> a) (x: matrix t [v] [l] [h]) 
 --
 -- **Work:** O(samples * u). **Span:** O(u).
 #[noinline]
-def select 't [v] [l] [h] [u] (columns: [u]i64) (x: matrix t [v] [l] [h]) : matrix t [] [] [] =
+def select 't [u] (columns: [u]i64) (x: matrix t) : matrix t =
   let pick 'a [size] (cells: [size]a) : []a =
     if u == x.features || size == 0 then cells
     else flatten (in_parallel x.samples (\i -> each (\j -> cells[i * x.features + j]) columns))
@@ -68,6 +73,6 @@ def select 't [v] [l] [h] [u] (columns: [u]i64) (x: matrix t [v] [l] [h]) : matr
 -- | The values of the first `n` samples of a matrix of `d` features.
 --
 -- **Work:** O(n * d). **Span:** O(d).
-def written_out 't [v] [l] [h] (n: i64) (d: i64) (x: matrix t [v] [l] [h]) : [n][d]t =
+def written_out 't (n: i64) (d: i64) (x: matrix t) : [n][d]t =
   if is_coded x then in_parallel n (\i -> reading x (\value -> in_order d (value i)))
   else unflatten (take (n * d) x.values)

@@ -29,15 +29,15 @@ def factor_for (squares: f64) : f64 =
 
 module measures (R: float) = {
   -- | `(x - centre) * weight`, and its `k` scores for each sample on `k` components, both flat.
-  local type explained [v] [l] [h] [u] [p] [q] =
-    { x: matrix R.t [v] [l] [h], centre: [u]R.t, weight: [u]R.t
+  local type~ explained [u] [p] [q] =
+    { x: matrix R.t, centre: [u]R.t, weight: [u]R.t
     , k: i64, scores: [p]R.t, components: [q]R.t
     }
 
   -- | One thread's share of `squares_of`: for the chosen `samples` in a `group`.
   local
   #[noinline]
-  def group_squares [v] [l] [h] [u] [p] [q] [m] [n] (a: explained [v] [l] [h] [u] [p] [q])
+  def group_squares [u] [p] [q] [m] [n] (a: explained [u] [p] [q])
                     (samples: [m]i64) (factors: [n]f64) (room: i64) (group: range) : [room]f64 =
     -- `piece` keeps the features under u, and the caller has the rest within their arrays.
     #[unsafe]
@@ -52,10 +52,10 @@ module measures (R: float) = {
                      in rest with [j] = copy (centred R.* a.weight[first + j])
         let rest =
           loop rest for c < a.k do
-            let score = a.scores[i * a.k + c]
+            let score = R.neg a.scores[i * a.k + c]
             in loop rest for j < size do
-                 rest with [j] = copy (rest[j] R.- (score R.* a.components[c * u + first + j]))
-        let sum = sum_of size (\j -> let y = R.to_f64 rest[j] * factors[i] in y * y)
+                 rest with [j] = copy (R.mad score a.components[c * u + first + j] rest[j])
+        let sum = sum_of_squares size (\j -> R.to_f64 rest[j] * factors[i])
         in (squares with [member] = squares[member] + sum, rest)
     in squares
 
@@ -63,7 +63,7 @@ module measures (R: float) = {
   -- components leave of the sample, times its factor.
   local
   #[noinline]
-  def squares_of [v] [l] [h] [u] [p] [q] [m] [n] (a: explained [v] [l] [h] [u] [p] [q])
+  def squares_of [u] [p] [q] [m] [n] (a: explained [u] [p] [q])
                  (samples: [m]i64) (factors: [n]f64) (squares: [n]f64) : [n]f64 =
     let size = i64.min most_together (ceil_div (i64.max 1 m) most_parts)
     let found = flat (in_parallel (ceil_div m size) (\g ->
@@ -77,8 +77,7 @@ module measures (R: float) = {
   -- **Work:** O(n * u), and O(u * k) more for each sample that the components nearly explain.
   -- **Span:** O(u * k + n * k).
   #[noinline]
-  def measures_of [v] [l] [h] [n] [k] [u]
-                  (x: matrix R.t [v] [l] [h]) (centre: [u]R.t) (weight: [u]R.t) (unit: f64)
+  def measures_of [n] [k] [u] (x: matrix R.t) (centre: [u]R.t) (weight: [u]R.t) (unit: f64)
                   (scores: [n][k]R.t) (components: [k][u]R.t) (complete: bool) (boxes: boxes [n])
                   : measures [n] =
     let a = {x, centre, weight, k, scores = flat scores, components = flat components}
@@ -87,7 +86,7 @@ module measures (R: float) = {
     let factors = each factor_for unscaled
     let whole = squares_of (a with k = 0) (positions n (\i -> factors[i] != 1)) factors unscaled
     let by_pythagoras i =
-      whole[i] - sum_of k (\c -> let y = R.to_f64 a.scores[i * k + c] * factors[i] in y * y)
+      whole[i] - sum_of_squares k (\c -> R.to_f64 a.scores[i * k + c] * factors[i])
     let estimate = in_order n (\i -> if complete then 0 else by_pythagoras i)
     let cancels i = !complete && estimate[i] < least_share * whole[i]
     let left = squares_of a (positions n cancels) factors estimate

@@ -29,10 +29,9 @@ def refuse_unless (fine: bool) (refusal: refusal) : refusal = if fine then #none
 
 -- | The kept features of `n` samples, checked. With `quantile`, `x` has their codes but no table
 -- yet, and the sort has given `n` boxes. Otherwise it has their values, and there are no boxes.
-type checked 't [n] [v] [l] [h] [b] =
-  {x: matrix t [v] [l] [h], observed: [n]i64, boxes: boxes [b], refusal: refusal}
+type~ checked 't [n] [b] = {x: matrix t, observed: [n]i64, boxes: boxes [b], refusal: refusal}
 
-def has_missing 't [n] [v] [l] [h] [b] (samples: checked t [n] [v] [l] [h] [b]) : bool =
+def has_missing 't [n] [b] (samples: checked t [n] [b]) : bool =
   count n (\i -> samples.observed[i] < samples.x.features) > 0
 
 -- | The `used` features, as positions among the kept ones, and how they are centred and weighted.
@@ -54,7 +53,7 @@ module method (P: precision) = {
   -- them. The `target` is then the mean of the sorted samples, and otherwise empty.
   #[noinline]
   def check [n] [width] [d] (options: options) (kept: [d]i64) (x: [n][width]P.t)
-            : {samples: checked P.t [n] [] [] [] [], census: [n]census, target: []f64} =
+            : {samples: checked P.t [n] [], census: [n]census, target: []f64} =
     let (x, census, validity, boxes, target) =
       if options.quantile
       then let {codes, target, census, validity, boxes} = Rank.rank options.log2 kept x
@@ -68,24 +67,25 @@ module method (P: precision) = {
 
   -- | The samples mapped to the `target`, whose `table` of codes is given. They stay as codes if
   -- that table serves them all, or if they are refused anyway.
-  def normalise_with [n] [v] [l] [h] [b] [t] [c] (options: options) (target: [t]f64) (table: [c]P.t)
-                     ({x, observed, refusal, boxes = _}: checked P.t [n] [v] [l] [h] [b])
-                     : matrix P.t [] [] [] =
-    if !options.quantile then x
-    else if share_a_table options.ties x.features observed || refusal != #none
-    then {samples = n, features = x.features, values = table, codes = x.codes}
-    else Quantile.expand options.ties target x.features x.codes observed
+  def normalise_with [n] [b] [t] [c] (options: options) (target: [t]f64) (table: [c]P.t)
+                     ({x, observed, refusal, boxes = _}: checked P.t [n] [b]) : matrix P.t =
+    let mapped [v] [l] [h] (x: sized_matrix P.t [v] [l] [h]) =
+      if !options.quantile then x
+      else if share_a_table options.ties x.features observed || refusal != #none
+      then {samples = n, features = x.features, values = table, codes = x.codes}
+      else Quantile.expand options.ties target x.features x.codes observed
+    in mapped x
 
   -- | The target is in the model's own type, so that new samples get the very same values.
   #[noinline]
-  def normalise [n] [v] [l] [h] [b] [t] (options: options) (target: [t]P.t)
-                (samples: checked P.t [n] [v] [l] [h] [b]) : matrix P.t [] [] [] =
+  def normalise [n] [b] [t] (options: options) (target: [t]P.t)
+                (samples: checked P.t [n] [b]) : matrix P.t =
     let target = each P.to_f64 target
     let table = Quantile.table_of target (if options.quantile then samples.x.features else 0)
     in normalise_with options target table samples
 
   -- | `x`, of `d` features, with each one's mean in the place of its missing values.
-  def fill_with_means [v] [l] [h] (d: i64) (x: matrix P.t [v] [l] [h]) : matrix P.t [] [] [] =
+  def fill_with_means (d: i64) (x: matrix P.t) : matrix P.t =
     Missing.fill (each P.f64 (fillings (Missing.observed_means d x))) x
 
   -- | Choose the features, and find their centres and weights. `epsilon` is that of the input's
@@ -101,8 +101,7 @@ module method (P: precision) = {
     in {used, incomplete, constant, scaling, refusal}
 
   -- | The `k` leading components of `x`, once it is centred and weighted. `k` may be 0.
-  def decompose [v] [l] [h] [u] (n: i64) (k: i64) (scaling: scaling P.t [u])
-                (x: matrix P.t [v] [l] [h]) =
+  def decompose [u] (n: i64) (k: i64) (scaling: scaling P.t [u]) (x: matrix P.t) =
     if k == 0
     then { scores = replicate n (replicate k (P.i64 0)), components = replicate k scaling.centre
          , singular = replicate k 0, converged = true, route = #none
@@ -118,8 +117,8 @@ module method (P: precision) = {
     else Boxes.boxes_of log2 (each (\j -> kept[j]) used) x
 
   -- | Whether `x` has a missing value.
-  def has_nan [v] [l] [h] (x: matrix P.t [v] [l] [h]) : bool =
-    !(is_coded x) && count v (\i -> P.isnan x.values[i]) > 0
+  def has_nan (x: matrix P.t) : bool =
+    !(is_coded x) && count (length x.values) (\i -> P.isnan x.values[i]) > 0
 
   def all_finite [n] [k] (scores: [n][k]P.t) : bool =
     let cells = flat scores

@@ -32,7 +32,7 @@ local def stretch = 64i64
 module missing (R: float) = {
   -- | **Work:** O(samples * d). **Span:** O(samples).
   #[noinline]
-  def observed_means [v] [l] [h] (d: i64) (x: matrix R.t [v] [l] [h]) : observed_means [d] =
+  def observed_means (d: i64) (x: matrix R.t) : observed_means [d] =
     let part s =
       -- `piece` keeps the features under d.
       #[unsafe]
@@ -50,7 +50,7 @@ module missing (R: float) = {
   --
   -- **Work:** O(samples * d). **Span:** O(d).
   #[noinline]
-  def fill [v] [l] [h] [d] (fillings: [d]R.t) (x: matrix R.t [v] [l] [h]) : matrix R.t [] [] [] =
+  def fill [v] [l] [h] [d] (fillings: [d]R.t) (x: sized_matrix R.t [v] [l] [h]) : matrix R.t =
     let filled i j = let y = x.values[i * d + j] in if R.isnan y then fillings[j] else y
     in if is_coded x then x else plain (in_parallel x.samples (\i -> in_order d (filled i)))
 }

@@ -30,7 +30,7 @@ module model (P: precision) = {
     let unit = if scale then 1 else unit_for (1 / P.least_square) widest
     let deviation = in_order u (\j -> P.f64 (exact j))
     let weight = each (\s -> if scale then P.(i64 1 / s) else P.f64 unit) deviation
-    let variance = sum_of u (\j -> let s = exact j * P.to_f64 weight[j] in s * s)
+    let variance = sum_of_squares u (\j -> exact j * P.to_f64 weight[j])
     -- A value can lie the root of n deviations from its mean.
     let farthest = P.f64 (widest * f64.sqrt (f64.i64 moments.samples - 1))
     in { centre = each (\j -> P.f64 moments.mean[j]) used, deviation, weight, scale, unit, variance

@@ -54,8 +54,8 @@ module moments (R: float) = {
   -- of `room` sums. `origin` is the first sample, and `weights` are empty if they are all 1.
   local
   #[noinline]
-  def block_sums [v] [l] [h] [w] (x: matrix R.t [v] [l] [h]) (weights: [w]f64) (room: i64)
-                                 (rows: range) (features: range) : [3 * room]f64 =
+  def block_sums [w] (x: matrix R.t) (weights: [w]f64) (room: i64)
+                 (rows: range) (features: range) : [3 * room]f64 =
     -- The caller has the rows and features within x, and the features within `room`.
     #[unsafe]
     let size = features.count
@@ -76,7 +76,8 @@ module moments (R: float) = {
                let add f = (f a + f b) + (f c + f e)
                let sums[j] = sums[j] + add id
                let sums[room + j] = sums[room + j] + add f64.abs
-               in sums with [2 * room + j] = sums[2 * room + j] + add (\y -> y * y)
+               let squares = f64.mad a a (b * b) + f64.mad c c (e * e)
+               in sums with [2 * room + j] = sums[2 * room + j] + squares
            , held
            )
     in sums
@@ -84,7 +85,7 @@ module moments (R: float) = {
   -- | Those sums over all samples, for one stretch of `room` features after another.
   local
   #[noinline]
-  def all_sums [v] [l] [h] [w] (x: matrix R.t [v] [l] [h]) (weights: [w]f64) (room: i64) : []f64 =
+  def all_sums [w] (x: matrix R.t) (weights: [w]f64) (room: i64) : []f64 =
     let stretches = ceil_div x.features room
     let bands = ceil_div (parts_for (x.samples * x.features) least_values) stretches
     let cut total = subrange (whole_range total)
@@ -98,7 +99,7 @@ module moments (R: float) = {
   --
   -- **Work:** O(samples * d). **Span:** O(samples * d / most_parts + d).
   #[noinline]
-  def moments [v] [l] [h] (d: i64) (x: matrix R.t [v] [l] [h]) : moments [d] =
+  def moments (d: i64) (x: matrix R.t) : moments [d] =
     let room = i64.min d longest_stretch
     let sums_at (sums: []f64) j : power_sums =
       let at power = sums[j // longest_stretch * 3 * room + power * room + j %% longest_stretch]

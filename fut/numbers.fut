@@ -21,6 +21,15 @@ def sum_of (n: i64) (f: i64 -> f64) : f64 =
       (a + f (4 * q), b + f (4 * q + 1), c + f (4 * q + 2), d + f (4 * q + 3))
   in fold (+) ((a + b) + (c + d)) (n & 3) (\i -> f ((n & -4) + i))
 
+-- | The same for the squares of `f`.
+#[inline]
+def sum_of_squares (n: i64) (f: i64 -> f64) : f64 =
+  let add sum i = let x = f i in f64.mad x x sum
+  let (a, b, c, d) =
+    loop (a, b, c, d) = (0, 0, 0, 0) for q < n >> 2 do
+      (add a (4 * q), add b (4 * q + 1), add c (4 * q + 2), add d (4 * q + 3))
+  in loop sum = (a + b) + (c + d) for i in (n & -4)..<n do add sum i
+
 -- | The point at `fraction` of the way from `a` to `b`. It is finite if they are.
 def between (a: f64) (b: f64) (fraction: f64) : f64 =
   if is_finite (b - a) then a + fraction * (b - a) else (1 - fraction) * a + fraction * b

@@ -66,7 +66,7 @@ module samples (R: float) = {
   --
   -- **Work:** O(n * d). **Span:** O(d).
   def unnormalised [n] [width] [d] (log2: bool) (kept: [d]i64) (x: [n][width]R.t)
-                   : matrix R.t [] [] [] =
+                   : matrix R.t =
     let cells = flat x
     let logarithm i j = R.f64 (log2_plus_one (R.to_f64 cells[i * width + j]))
     in if log2 then plain (in_parallel n (\i -> each (logarithm i) kept)) else select kept (plain x)

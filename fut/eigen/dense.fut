@@ -31,7 +31,7 @@ def wilkinson_shift [n] ({diagonal, beside}: tridiagonal [n]) (last: i64) =
 -- | The cosine and sine that turn (x, y) into (length, 0), and that length.
 local
 def rotation (x: f64) (y: f64) =
-  let length = f64.sqrt (x * x + y * y)
+  let length = f64.sqrt (f64.mad x x (y * y))
   -- Below this the squares have lost digits to underflow.
   in if length > 1e-145 then (x / length, y / length, length) else (1, 0, x)
 
@@ -48,11 +48,12 @@ def qr_step [n] [r] (first: i64) (last: i64) ({diagonal, beside}: *tridiagonal [
       let beside = if i > first then beside with [i - 1] = length else beside
       let (upper, off, lower) = (diagonal[i], beside[i], diagonal[i + 1])
       let below = if i + 1 < last then beside[i + 1] else 0
-      let moved = s * (lower - upper) + 2 * c * off
-      in ( diagonal with [i] = upper + s * moved with [i + 1] = lower - s * moved
-         , beside with [i] = c * moved - off with [i + 1] = c * below
+      let moved = f64.mad s (lower - upper) (2 * c * off)
+      let turned = f64.mad c moved (-off)
+      in ( diagonal with [i] = f64.mad s moved upper with [i + 1] = f64.mad (-s) moved lower
+         , beside with [i] = turned with [i + 1] = c * below
          , rotations with [logged + i - first] = (c, s)
-         , (c * moved - off, s * below)
+         , (turned, s * below)
          )
   in ({diagonal, beside}, rotations)
 
@@ -107,9 +108,9 @@ def undo_rotations [m] [s] [r] (log: log [s] [r]) (first_row: i64) (strip: *[m]f
         loop (strip, lower) = (strip, Lanes.load strip (last * width)) for t < turns do
           let (c, s) = log.rotations[end - 1 - t]
           let upper = Lanes.load strip ((last - 1 - t) * width)
-          let turned = Lanes.combine (\u l -> s * u + c * l) upper lower
+          let turned = Lanes.combine (\u l -> f64.mad c l (s * u)) upper lower
           in (Lanes.store strip ((last - t) * width) turned,
-              Lanes.combine (\u l -> c * u - s * l) upper lower)
+              Lanes.combine (\u l -> f64.mad (-s) l (c * u)) upper lower)
       in (Lanes.store strip ((last - turns) * width) top, end - (count - 1))
   in strip
 
@@ -120,9 +121,9 @@ def undo_reflections [m] (n: i64) (reflectors: []f64) (strip: *[m]f64) : *[m]f64
   loop strip for i < n do
     let v j = reflectors[row_start i + j]
     let dots = loop dots = Lanes.build (\_ -> 0) for j < i do
-                 Lanes.combine (\dot x -> dot + v j * x) dots (Lanes.load strip (j * width))
+                 Lanes.combine (\dot x -> f64.mad (v j) x dot) dots (Lanes.load strip (j * width))
     in loop strip for j < i do
-         let row = Lanes.combine (\x dot -> x - v j * dot) (Lanes.load strip (j * width)) dots
+         let row = Lanes.combine (f64.mad (-(v j))) dots (Lanes.load strip (j * width))
          in Lanes.store strip (j * width) row
 
 local

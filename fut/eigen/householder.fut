@@ -48,7 +48,7 @@ def update_and_multiply [s] [room] (rows: i64) (u: [room]f64) (w: [room]f64) (v:
   #[unsafe]
   loop (a, product) = (a, replicate room 0) for i < rows do
     let (start, u_i, w_i, v_i) = (row_start i, u[i], w[i], v[i])
-    let add_multiple (factor: f64) xs ys = Lanes.combine (\x y -> x + factor * y) xs ys
+    let add_multiple (factor: f64) xs ys = Lanes.combine (f64.mad factor) ys xs
     let (a, product, dots) =
       loop (a, product, dots) = (a, product, Lanes.build (\_ -> 0)) for g < i // width + 1 do
         let j = g * width
@@ -57,7 +57,7 @@ def update_and_multiply [s] [room] (rows: i64) (u: [room]f64) (w: [room]f64) (v:
         -- Left of the diagonal square, an entry stands for its mirror image too.
         let mirrored = if g < i // width then v_i else 0
         let column = add_multiple mirrored (Lanes.load product j) entries
-        let dots = Lanes.combine (+) dots (Lanes.combine (*) entries (Lanes.load v j))
+        let dots = Lanes.add_products entries (Lanes.load v j) dots
         in (Lanes.store a (start + j) entries, Lanes.store product j column, dots)
     let lanes = Lanes.store (buffer width 0) 0 dots
     in (a, product with [i] = fold (+) product[i] width (\lane -> lanes[lane]))

@@ -76,7 +76,7 @@ module orthonormal (P: precision) = {
         let (row, at) = (p * size + i, i * width)
         let out =
           loop out for c < width do
-            let taken = fold (P.+) (P.i64 0) c (\l -> out[at + l] P.* factors[c * width + l])
+            let taken = loop sum = P.i64 0 for l < c do P.mad out[at + l] factors[c * width + l] sum
             in out with [at + c] = copy ((strip[row * width + c] P.- taken) P.* inverse[c])
         in loop out for c < width do out with [at + c] = copy (out[at + c] P.+ extra row c)
     in take s (flatten (in_parallel (ceil_div m size) part))

@@ -29,17 +29,15 @@ module svd (P: precision) = {
 
   -- | The Gram matrix of the features or, if not `of_features`, of the samples.
   local
-  def gram_matrix [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (of_features: bool) (m: i64) =
+  def gram_matrix [d] (a: centred P.t [d]) (of_features: bool) (m: i64) =
     Gram.gram (if of_features then a.x.samples else d) m (\terms vectors ->
       (Centred.panel a of_features terms vectors).columns)
 
   -- | `transpose a * a`.
-  def cross_products [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) : [d][d]P.t =
-    gram_matrix a true d
+  def cross_products [d] (a: centred P.t [d]) : [d][d]P.t = gram_matrix a true d
 
   -- | `vectors * transpose a * a`, for `n` samples.
-  def images [v] [l] [h] [d] [k] (a: centred P.t [v] [l] [h] [d]) (n: i64) (vectors: [k][d]P.t)
-             : [k][d]P.t =
+  def images [d] [k] (a: centred P.t [d]) (n: i64) (vectors: [k][d]P.t) : [k][d]P.t =
     (Centred.combinations a false k (Products.columns k (flatten (scores a n vectors)))).0
 
   -- | The dense solver takes a millisecond or two for this many rows, and Lanczos no less.
@@ -81,7 +79,7 @@ module svd (P: precision) = {
     in if P.num_bits == 32 then 3 * passes // 4 else passes
 
   local
-  def short_side [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (m: i64) (trace: f64) (k: i64)
+  def short_side [d] (a: centred P.t [d]) (m: i64) (trace: f64) (k: i64)
                  : (eigenpairs P.t [k] [m], route) =
     let columns = pass_columns (has_wide_codes a.x)
     let costs = {step_cost = long a * m * columns // 2, budget = m // columns}
@@ -99,8 +97,8 @@ module svd (P: precision) = {
   -- Rounding tilts components towards each other by its size over their eigenvalues, so only the
   -- weak ones need to be made orthogonal.
   local
-  def components_of [v] [l] [h] [d] [k] [n] (a: centred P.t [v] [l] [h] [d]) (values: [k]f64)
-                                            (vectors: [k][n]P.t) : ([k][d]P.t, [k]f64) =
+  def components_of [d] [k] [n] (a: centred P.t [d]) (values: [k]f64)
+                    (vectors: [k][n]P.t) : ([k][d]P.t, [k]f64) =
     let (rows, lengths) = Centred.combinations a true k (Products.rows n (flatten vectors))
     let strong = loop i = 0 while i < k && values[i] > weak_share * values[0] do i + 1
     in (if strong == k then rows else Lanczos.Orthonormal.finish strong rows, lengths)
@@ -124,7 +122,7 @@ module svd (P: precision) = {
   -- **Work:** at most `long * short ** 2`. **Span:** that over `most_parts`, and at most
   -- `short ** 3`.
   #[noinline]
-  def svd [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (n: i64) (squares: f64) (k: i64)
+  def svd [d] (a: centred P.t [d]) (n: i64) (squares: f64) (k: i64)
           : {scores: [n][k]P.t, components: [k][d]P.t, singular: [k]f64,
              converged: bool, route: route} =
     let m = short a

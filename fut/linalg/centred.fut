@@ -12,20 +12,20 @@ import "products"
 import "tile"
 
 -- | `(x - centre) * weight`, samples by features.
-type centred 't [v] [l] [h] [d] = {x: matrix t [v] [l] [h], centre: [d]t, weight: [d]t}
+type~ centred 't [d] = {x: matrix t, centre: [d]t, weight: [d]t}
 
-def is_wide 't [v] [l] [h] [d] (a: centred t [v] [l] [h] [d]) = a.x.samples <= d
+def is_wide 't [d] (a: centred t [d]) = a.x.samples <= d
 
-def long 't [v] [l] [h] [d] (a: centred t [v] [l] [h] [d]) = i64.max a.x.samples d
+def long 't [d] (a: centred t [d]) = i64.max a.x.samples d
 
-def short 't [v] [l] [h] [d] (a: centred t [v] [l] [h] [d]) = i64.min a.x.samples d
+def short 't [d] (a: centred t [d]) = i64.min a.x.samples d
 
 -- | Like `reading`, for a block of `x`. Its codes are copied first: that short loop has many rows
 -- on their way from memory at once, where the lookups would wait for each row in turn.
 local
 #[inline]
-def reading_block 't 'r [v] [l] [h] (x: matrix t [v] [l] [h]) (samples: range) (features: range)
-                                    (use: (i64 -> i64 -> t) -> r) : r =
+def reading_block 't 'r (x: matrix t) (samples: range) (features: range)
+                  (use: (i64 -> i64 -> t) -> r) : r =
   let cut [c] (codes: [c]u16) =
     let rows = if c == 0 then 0 else samples.count
     -- The caller keeps the block within x.
@@ -52,8 +52,7 @@ module centred (P: precision) = {
   -- **Work** and **span:** its size.
   local
   #[noinline]
-  def block [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (samples: range) (features: range)
-                            (stride: i64) : []P.t =
+  def block [d] (a: centred P.t [d]) (samples: range) (features: range) (stride: i64) : []P.t =
     -- The callers keep the block within x, and `stride` is at least `features.count`.
     #[unsafe]
     reading_block a.x samples features (\value ->
@@ -70,8 +69,7 @@ module centred (P: precision) = {
                 out with [i * stride + j] = if j < features.count then centred i j else P.i64 0)
 
   -- | Some rows and columns of the data, if `upright`, or else of its transpose, as either factor.
-  def panel [v] [l] [h] [d] (a: centred P.t [v] [l] [h] [d]) (upright: bool)
-                            (rows: range) (columns: range) =
+  def panel [d] (a: centred P.t [d]) (upright: bool) (rows: range) (columns: range) =
     let (samples, features) = if upright then (rows, columns) else (columns, rows)
     let stride = stride_for features.count
     let values = block a samples features stride
@@ -86,7 +84,7 @@ module centred (P: precision) = {
   --
   -- **Work:** `2 * long * short * width`. **Span:** that over `most_parts`.
   #[noinline]
-  def gram_times [v] [l] [h] [d] [s] (a: centred P.t [v] [l] [h] [d]) (strip: [s]P.t) : [s]P.t =
+  def gram_times [d] [s] (a: centred P.t [d]) (strip: [s]P.t) : [s]P.t =
     let m = short a
     let cuts = {band = m, layers = parts_for (long a) panel_rows, run = panel_rows}
     in Products.in_parts cuts {rows = m, columns = width, terms = long a} (\all run ->
@@ -104,8 +102,7 @@ module centred (P: precision) = {
   --
   -- **Work:** `n * d * k`. **Span:** that over `most_parts`, or less.
   #[noinline]
-  def scores [v] [l] [h] [d] [k] (a: centred P.t [v] [l] [h] [d]) (n: i64) (vectors: [k][d]P.t)
-             : [n][k]P.t =
+  def scores [d] [k] (a: centred P.t [d]) (n: i64) (vectors: [k][d]P.t) : [n][k]P.t =
     let shape = {rows = n, columns = k, terms = d}
     let right = Products.in_strips k d (Products.rows d (flatten vectors))
     let band samples features =
@@ -125,8 +122,8 @@ module centred (P: precision) = {
   --
   -- **Work:** `n * d * k`. **Span:** `n * k * combined_features + d`.
   #[noinline]
-  def combinations [v] [l] [h] [d] [p] (a: centred P.t [v] [l] [h] [d]) (normalised: bool) (k: i64)
-                                       (weights: factor P.t [p]) : ([k][d]P.t, [k]f64) =
+  def combinations [d] [p] (a: centred P.t [d]) (normalised: bool) (k: i64)
+                   (weights: factor P.t [p]) : ([k][d]P.t, [k]f64) =
     let (n, size) = (a.x.samples, combined_features)
     -- With room for one more row, this memory serves the model's basis afterwards.
     let (count, room) = (ceil_div d size, (k + 1) * size)
@@ -139,7 +136,7 @@ module centred (P: precision) = {
       -- j is under `size`, and `piece` keeps the features under d. A block is padded with zeros.
       #[unsafe]
       let value b j = blocks[b * room + i * size + j]
-      let square = long_sum count (\b -> sum_of size (\j -> let x = P.to_f64 (value b j) in x * x))
+      let square = long_sum count (\b -> sum_of_squares size (\j -> P.to_f64 (value b j)))
       let scale = P.f64 (if !normalised then 1
                          else if square > P.least_square then 1 / f64.sqrt square else 0)
       in ( loop row = buffer d (P.i64 0) for b < count do

@@ -14,6 +14,9 @@ module type lanes = {
   -- | Combine two vectors lane by lane.
   val combine : (scalar -> scalar -> scalar) -> vector -> vector -> *vector
 
+  -- | `x * y + z`, lane by lane.
+  val add_products : vector -> vector -> vector -> *vector
+
   -- | Read the lanes from consecutive places, from the given one.
   val load [n] : [n]scalar -> i64 -> *vector
 
@@ -33,6 +36,9 @@ module four_lanes (R: real) : lanes with scalar = R.t = {
   def combine (f: scalar -> scalar -> scalar) (x: vector) (y: vector) : *vector =
     copy (f x.0 y.0, f x.1 y.1, f x.2 y.2, f x.3 y.3)
 
+  def add_products (x: vector) (y: vector) (z: vector) : *vector =
+    copy (R.mad x.0 y.0 z.0, R.mad x.1 y.1 z.1, R.mad x.2 y.2 z.2, R.mad x.3 y.3 z.3)
+
   #[inline]
   def store [n] (xs: *[n]scalar) (at: i64) (x: vector) : *[n]scalar =
     xs with [at] = x.0 with [at + 1] = x.1 with [at + 2] = x.2 with [at + 3] = x.3
@@ -49,6 +55,9 @@ module twice (Half: lanes) : lanes with scalar = Half.scalar = {
 
   def combine f (x: vector) (y: vector) : *vector =
     (Half.combine f x.0 y.0, Half.combine f x.1 y.1)
+
+  def add_products (x: vector) (y: vector) (z: vector) : *vector =
+    (Half.add_products x.0 y.0 z.0, Half.add_products x.1 y.1 z.1)
 
   #[inline]
   def store [n] (xs: *[n]scalar) (at: i64) (x: vector) : *[n]scalar =

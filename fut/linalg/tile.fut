@@ -45,7 +45,7 @@ module tile (R: real) (Lanes: lanes with scalar = R.t) = {
         let right = Lanes.load b.values (position b column terms.first + t * b.term)
         let step r sum =
           let left = a.values[position a (row r) terms.first + t * a.term]
-          in Lanes.combine (\s x -> R.(s + left * x)) sum right
+          in Lanes.combine (\s x -> R.mad left x s) sum right
         in (step 0 tile.0, step 1 tile.1, step 2 tile.2,
             step 3 tile.3, step 4 tile.4, step 5 tile.5)
     let place r = row r * stride + column

@@ -38,8 +38,8 @@ module quantile (R: float) = {
   --
   -- **Work:** O(n * d). **Span:** O(d).
   #[noinline]
-  def expand [n] [t] [l] [h] (ties: ties) (target: [t]f64) (d: i64) (codes: codes [l] [h])
-                             (observed: [n]i64) : matrix R.t [] [] [] =
+  def expand [n] [t] (ties: ties) (target: [t]f64) (d: i64) (codes: codes)
+             (observed: [n]i64) : matrix R.t =
     plain (in_parallel n (\i ->
       let code j = code_at codes (i * d + j)
       let runs = loop runs = replicate (code_count d) 0i32 for j < d do

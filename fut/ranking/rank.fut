@@ -17,7 +17,7 @@ local
 def add_sorted [d] (share: f64) (m: i64) (sorted: [d]f64) (sums: *[d]f64) : *[d]f64 =
   -- m is at most d, and `resample` stays under m.
   #[unsafe]
-  if m == d then loop sums for i < d do sums with [i] = sums[i] + share * sorted[i]
+  if m == d then loop sums for i < d do sums with [i] = f64.mad share sorted[i] sums[i]
   else loop sums for i < if m > 0 then d else 0 do
          sums with [i] = sums[i] + share * resample (\j -> sorted[j]) m d (f64.i64 i)
 
@@ -72,9 +72,9 @@ module rank (R: float) = {
   -- **Work:** O(n * width). **Span:** O(n * width / most_parts + width).
   #[noinline]
   def rank [n] [width] [d] (log2: bool) (kept: [d]i64) (x: [n][width]R.t)
-           : ?[h].{ codes: codes [n * d] [h], target: [d]f64
-                  , census: [n]census, validity: [n]validity, boxes: boxes [n]
-                  } =
+           : { codes: codes, target: [d]f64
+             , census: [n]census, validity: [n]validity, boxes: boxes [n]
+             } =
     let size = ceil_div n (parts_for n least_samples)
     let high_width = if needs_wide_codes d then d else 0
     -- A power of two: it keeps the sums from overflowing, and costs no digit.
