@@ -1,11 +1,12 @@
-"""Keeps what a release promises: its public surface, and files that it saved with their numbers.
+"""Keeps what a release promises: the names in its manual, and files that it saved with their numbers.
 
-Run `python tests/released/record.py tests/released/COMMIT` with that release installed.
+Run `python tests/released/record.py tests/released/COMMIT` in that release's checkout.
 """
 
 import inspect
 import json
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -82,6 +83,19 @@ def surface(model, profile, program):
     return {name: _described(thing) for name, thing in things.items()} | flags
 
 
+def shown_in_manual(offered, checkout):
+    """The part of a `surface` that the manual shows. The rest may change freely."""
+    pages = [checkout / "README.md", *checkout.glob("docs/*.md")]
+    manual = "\n".join(page.read_text("utf-8") for page in pages)
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    words = set(re.findall(r"-*\w[\w-]*", code))
+
+    def is_shown(name):
+        return re.split(r"[. ]", name.partition("=")[0].removesuffix("()"))[-1] in words
+
+    return {name: list(filter(is_shown, offered[name])) for name in filter(is_shown, offered)}
+
+
 def _is_not_ours(owner, name):
     """scikit-learn's own methods, and the entry points of the program that stands for any."""
     if isinstance(owner, (sklearn.QuantilePCA, sklearn.QuantileNormalizer)):
@@ -127,9 +141,13 @@ def record(directory):
         "estimators": estimator_numbers(estimators),
         "profile": profile_numbers(profile),
     }
-    for name, facts in {"numbers": numbers, "surface": surface(model, profile, program)}.items():
-        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in facts.items()]
-        (directory / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write(directory / "numbers.json", numbers)
+    write(directory / "surface.json", shown_in_manual(surface(model, profile, program), Path()))
+
+
+def write(path, facts):
+    lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in facts.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ import pyfuthark as pf
 from tests.released import record
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.json"))
+# Each has its upgrade step in the changelog.
+CHANGED = {"pf.read_matrix": {"samples_in_rows=False"}}
 pytestmark = [
     pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name),
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
@@ -27,12 +29,12 @@ def assert_same_numbers(found, expected):
         np.testing.assert_allclose(found[name], values, rtol=1e-12, atol=1e-12, err_msg=name)
 
 
-def test_every_name_argument_column_and_flag_is_still_there(release):
+def test_every_name_argument_column_and_flag_of_its_manual_is_still_there(release):
     today = record.surface(*record.live_objects())
     promised = kept(release, "surface")
     assert sorted(promised.keys() - today.keys()) == []
     lost = {name: set(parts) - set(today[name]) for name, parts in promised.items()}
-    assert {name: parts for name, parts in lost.items() if parts} == {}
+    assert {name: parts for name, parts in lost.items() if parts} == CHANGED
 
 
 def test_a_saved_model(release, tmp_path):
