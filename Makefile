@@ -17,6 +17,7 @@ run: $(VENV)/.build
 kernel: $(VENV)/.build
 	@$(BIN)/python build.py pca >/dev/null
 
+test: export PYFUTHARK_RELEASES := none
 test: $(VENV)/.test
 	$(BIN)/python build.py
 	$(BIN)/pytest $(ARGS)

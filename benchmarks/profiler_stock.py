@@ -10,7 +10,7 @@ import cffi
 from futhark_ffi.build import strip_includes
 
 from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler
-from pyfuthark.toolchain.compilers.futhark import find_futhark
+from pyfuthark.toolchain.compilers.choosing import find_futhark
 from pyfuthark.toolchain.cpu import cpu_level
 
 

@@ -8,10 +8,13 @@ from playwright.sync_api import sync_playwright
 
 from pyfuthark.toolchain.cache import cache_directory, make_once
 from pyfuthark.toolchain.compilers import debian
-from pyfuthark.toolchain.compilers.futhark import find_futhark
+from pyfuthark.toolchain.compilers.choosing import find_futhark
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# No test reaches for Futhark's own site. Those of the download have a server of their own.
+os.environ["PYFUTHARK_RELEASES"] = "none"
 
 ROOT = Path(__file__).parent.parent
 

@@ -17,7 +17,7 @@ FLOORS = [
     {"support"},
     {"toolchain", "pages", "io"},
     {"binding"},
-    {"profiling", "decomposition"},
+    {"arguments", "profiling", "decomposition"},
     {"checking", "sklearn"},
     {"cli"},
 ]

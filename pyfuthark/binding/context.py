@@ -4,7 +4,6 @@ import _signal  # type: ignore[import-not-found]
 import functools
 import operator
 import os
-import signal
 import threading
 import weakref
 from collections import deque
@@ -14,6 +13,7 @@ from typing import Any
 from pyfuthark.binding.library import Library
 from pyfuthark.binding.recording import recorder
 from pyfuthark.errors import FutharkError
+from pyfuthark.support.signals import ABANDONING
 from pyfuthark.toolchain.cpu import usable_cores
 
 MAX_THREADS = 1024
@@ -88,14 +88,16 @@ class Context:
             self._restart_workers()
         recording = recorder.current()
         try:
-            self.library.lib.pf_guard_begin_call(self.pointer, _ctrl_c_raises_here())
+            self.library.lib.pf_guard_begin_call(self.pointer, _stopping_signals())
             if recording is None:
                 status = function(self.pointer, *arguments)
             else:
                 run = functools.partial(function, self.pointer, *arguments)
                 status = recording.call(self, entry, run)
-        finally:
             message = self._take_message()
+        except BaseException:  # from a signal's handler, at any point above
+            self._take_message()
+            raise
         if status != 0 or message:  # see guard/division.h for a failure with no status
             message = message or f"{entry} was stopped"
             if recording is not None:
@@ -194,11 +196,14 @@ def _error_for(message: str) -> Exception:
     return FutharkError(message)
 
 
-def _ctrl_c_raises_here() -> bool:
-    """A program with a handler of its own may want the call to finish."""
-    on_main_thread = threading.get_ident() == threading.main_thread().ident
-    # signal.getsignal tries to make an enum of the handler, which takes a third of a small call.
-    return on_main_thread and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
+def _stopping_signals() -> int:
+    """A bit for each. A program with a handler of its own may want the call to finish."""
+    bits = 0
+    if threading.get_ident() == threading.main_thread().ident:
+        for number, handler in ABANDONING.items():
+            # signal.getsignal makes an enum of the handler, which takes a third of a small call.
+            bits |= (_signal.getsignal(number) is handler) << number
+    return bits
 
 
 def _repair_all() -> None:

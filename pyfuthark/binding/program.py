@@ -13,17 +13,25 @@ from pyfuthark.toolchain.artifact import Build
 
 
 def load(
-    path: StrPath, threads: int | None = None, split: int | None = None, *, spin: bool = True
+    path: StrPath,
+    threads: int | None = None,
+    split: int | None = None,
+    *,
+    spin: bool = True,
+    fast_math: bool = False,
 ) -> "Program":
     """Compile the Futhark program at `path`, unless it is in the cache, and open it.
 
     `threads` defaults to the cores that this process may use. `split` cuts each statically
     scheduled task into that many parts, which evens out an unbalanced one. With `spin`, idle
     workers stay awake for 0.2 ms, unless threads outnumber cores; without, they sleep at once.
+    With `fast_math`, any multiplication and addition may be fused, which changes their rounding.
     """
     from pyfuthark.toolchain.building import build  # the prebuilt PCA needs none of it
 
-    return Program(open_library(build(path)), threads, split, spin)
+    if not isinstance(fast_math, bool):
+        raise TypeError(f"fast_math must be True or False, not {fast_math!r}")
+    return Program(open_library(build(path, fast_math=fast_math)), threads, split, spin)
 
 
 class Program:

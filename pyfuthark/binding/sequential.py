@@ -32,9 +32,9 @@ def ending(status: int) -> str:
 class Sequential:
     """Each call starts a process, and passes the values through files."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, plain: bool = False) -> None:
         self._context = context_of(program)
-        self._server = build_server(self._context.library.build)
+        self._server = build_server(self._context.library.build, plain=plain)
 
     def call(
         self, name: str, arguments: Sequence[Any], runs: int = 1, timeout: float | None = None

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from pyfuthark.arguments import blocks, datasets, values
+from pyfuthark.arguments.blocks import Case
 from pyfuthark.binding.program import Entry, Program, context_of, load
 from pyfuthark.binding.values.storing import grouped
 from pyfuthark.checking.differences import Leaf, leaves
-from pyfuthark.checking.judging import Expectation, Judge, Verdict, matches
+from pyfuthark.checking.judging import Expectation, Judge, Verdict
+from pyfuthark.checking.patterns import matches
 from pyfuthark.errors import CompileError, FutharkError
-from pyfuthark.profiling.arguments import blocks, datasets, values
-from pyfuthark.profiling.arguments.blocks import Case
 from pyfuthark.support.wording import counted, quoted
 
 # As with `futhark test`.
@@ -25,6 +26,7 @@ def check(
     threads: Sequence[int],
     tolerance: float | None = None,
     timeout: float | None = None,
+    fast_math: bool = False,
 ) -> Iterator[Verdict]:
     """A verdict on `inputs` or, with none, on each case of the program's test blocks."""
     source = path.read_text("utf-8")
@@ -32,7 +34,7 @@ def check(
         yield _rejected(path, rejection)
         return
     # With one thread there are no workers to lose when the cases fork.
-    with load(path, threads=1) as program:
+    with load(path, threads=1, fast_math=fast_math) as program:
         judge = Judge(program, threads, tolerance, timeout)
         tested = [name for case in blocks.cases_in(source) for name in case.entries]
         if inputs or not tested or (entry and entry not in tested):
@@ -63,7 +65,8 @@ def _verdict_on(
         entry = _entry(judge.program, name)
         arguments = datasets.loaded(entry, case, directory).arguments
         output = _expected_output(entry, case, directory)
-        expected = Expectation(output, case.error, "no_c" not in tags | case.tags)
+        tags |= case.tags
+        expected = Expectation(output, case.error, "no_c" not in tags, "compiled" not in tags)
         return judge.verdict(title, entry, arguments, expected)
     except (FutharkError, OSError, TypeError, ValueError) as error:
         return Verdict(title, "not checked", [str(error)])

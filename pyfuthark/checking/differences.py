@@ -26,18 +26,20 @@ class Tolerance:
     f32: float
     f64: float
     smallest_scale: float
+    signed: bool = False  # the fraction is of the largest value instead, however low the others
 
     @classmethod
     def of(cls, fraction: float) -> "Tolerance":
         return cls(fraction, fraction, fraction, smallest_scale=1)
 
     def allowed(self, right: NDArray[Any]) -> float:
-        largest = np.abs(right).max(initial=self.smallest_scale, where=np.isfinite(right))
+        scales = right if self.signed else np.abs(right)
+        largest = scales.max(initial=self.smallest_scale, where=np.isfinite(right))
         return float(getattr(self, _TYPE_NAMES[right.dtype])) * float(largest)
 
 
 # People write few digits in a test block, and write them for `futhark test`, whose rule this is.
-AS_WRITTEN = Tolerance.of(0.002)
+AS_WRITTEN = Tolerance(f16=0.002, f32=0.002, f64=0.002, smallest_scale=1, signed=True)
 # Between two computed results only the order of additions differs.
 AS_COMPUTED = Tolerance(f16=2e-2, f32=2e-3, f64=1e-8, smallest_scale=0)
 

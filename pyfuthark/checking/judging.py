@@ -1,7 +1,6 @@
 """One data set on each thread count, against what it should give."""
 
 import functools
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -17,7 +16,9 @@ from pyfuthark.checking.differences import (
     first_difference,
     leaves,
 )
+from pyfuthark.checking.interpreter import interpreted
 from pyfuthark.checking.isolation import Died, in_child
+from pyfuthark.checking.patterns import matches
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.wording import quoted
 
@@ -25,6 +26,10 @@ Outcome = Literal["right", "wrong", "skipped", "not checked"]
 
 _WRITTEN = "the expected output"
 _COMPUTED = "`futhark c`"
+_INTERPRETED = "the interpreter"
+
+# What takes `futhark c` this long would take the interpreter minutes.
+_TOO_LONG_TO_INTERPRET_NS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Expectation:
     output: list[Leaf] | None = None
     error: str | None = None
     runs_sequentially: bool = True
+    runs_interpreted: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Judge:
 
     @functools.cached_property
     def _sequential(self) -> Sequential:
-        return Sequential(self.program)
+        return Sequential(self.program, plain=True)
 
     def verdict(
         self, case: str, entry: Entry, arguments: list[Any], expected: Expectation | None
@@ -60,18 +66,7 @@ class Judge:
         context = context_of(self.program)
         caller_for(context.library, entry.name).validate(context, tuple(arguments))
         stated = expected or Expectation()
-        standards = {} if stated.output is None else {_WRITTEN: stated.output}
-        notes = []
-        sequential_error = None
-        if stated.error is None and stated.runs_sequentially:
-            try:
-                result, _ = self._sequential.call(entry.name, arguments, timeout=self.timeout)
-                standards[_COMPUTED] = list(leaves(result))
-            except NoAnswer as silence:
-                notes.append(str(silence))
-            except FutharkError as error:
-                sequential_error = _first_line(error)
-                notes.append(f"{_COMPUTED} fails: {sequential_error}")
+        standards, one_fails, notes = self._standards(entry, arguments, stated)
 
         faults: dict[str, list[int]] = {}
         for threads in self.threads:
@@ -80,7 +75,7 @@ class Judge:
                 fault = in_child(run, self.timeout)
             except Died as death:
                 fault = f"it {death}"
-            if fault is None and sequential_error and not standards:
+            if fault is None and one_fails and _WRITTEN not in standards:
                 fault = "it gives a result"
             if fault:
                 faults.setdefault(fault, []).append(threads)
@@ -91,6 +86,28 @@ class Judge:
         if faults:
             return Verdict(case, "wrong", remarks)
         return Verdict(case, "not checked" if notes and not standards else "right", remarks)
+
+    def _standards(
+        self, entry: Entry, arguments: list[Any], expected: Expectation
+    ) -> tuple[dict[str, list[Leaf]], bool, list[str]]:
+        """The right results by who says so, whether one fails instead, and remarks on that."""
+        standards = {} if expected.output is None else {_WRITTEN: expected.output}
+        if expected.error is not None:
+            return standards, False, []
+        source, times = _COMPUTED, [0]
+        try:
+            if expected.runs_sequentially:
+                result, times = self._sequential.call(entry.name, arguments, timeout=self.timeout)
+                standards[source] = list(leaves(result))
+            source = _INTERPRETED
+            if expected.runs_interpreted and times[0] < _TOO_LONG_TO_INTERPRET_NS:
+                result = interpreted(entry, arguments, self.timeout)
+                standards |= {} if result is None else {source: list(leaves(result))}
+        except NoAnswer as silence:
+            return standards, False, [str(silence)]
+        except FutharkError as error:
+            return standards, True, [f"{source} fails: {_first_line(error)}"]
+        return standards, False, []
 
     def _fault(
         self,
@@ -127,13 +144,6 @@ class Judge:
         if self.tolerance is not None:
             return Tolerance.of(self.tolerance)
         return AS_WRITTEN if standard == _WRITTEN else AS_COMPUTED
-
-
-def matches(pattern: str, message: str) -> bool:
-    try:
-        return re.search(pattern, message, re.DOTALL) is not None
-    except re.error as error:
-        raise ValueError(f"{quoted(pattern)} is no regular expression: {error}") from None
 
 
 def _agrees(standard: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from pyfuthark.cli.profile_options import EXISTING_FILE
+from pyfuthark.cli.profile_options import EXISTING_FILE, FAST_MATH
+from pyfuthark.cli.terminal import say
 
 
 def _counts(context: click.Context, option: click.Parameter, text: str) -> list[int]:
@@ -42,8 +43,9 @@ def _counts(context: click.Context, option: click.Parameter, text: str) -> list[
     metavar="SECONDS",
     help="Count a run that takes longer as wrong.",
 )
+@FAST_MATH
 def command(program: Path, inputs: tuple[str, ...], **options: Any) -> None:
-    """Check a Futhark program against its test blocks and against `futhark c`.
+    """Check a Futhark program against its test blocks, `futhark c` and the interpreter.
 
     INPUTS are given as to `profile`. With none, every case of the test blocks is run.
     Exits with 1 if a result is wrong, and with 2 if a case could not be checked.
@@ -54,10 +56,10 @@ def command(program: Path, inputs: tuple[str, ...], **options: Any) -> None:
     for verdict in check(program, inputs, **options):
         outcomes[verdict.outcome] += 1
         label = verdict.outcome.upper() if verdict.outcome == "wrong" else verdict.outcome
-        click.echo(f"{label:<12} {verdict.case}")
+        say(f"{label:<12} {verdict.case}")
         for remark in verdict.remarks:
-            click.echo(indent(remark, " " * 15))
-    click.echo(", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+            say(indent(remark, " " * 15))
+    say(", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
     if outcomes["wrong"]:
         raise click.exceptions.Exit(1)
     if outcomes["not checked"] or not outcomes["right"]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from pyfuthark.cli.profile_options import EXISTING_FILE
+from pyfuthark.cli.terminal import say
 
 
 def _share(context: click.Context, parameter: click.Parameter, text: str) -> float:
@@ -34,11 +35,10 @@ def command(before: Path, after: Path, threshold: float) -> None:
     from pyfuthark.profiling.comparison import compare
     from pyfuthark.profiling.views.comparison import comparison_text
     from pyfuthark.profiling.views.console import show
-    from pyfuthark.profiling.views.names import text_of
 
     table = compare(before, after, threshold=threshold)
     show(comparison_text(table))
     slower = table.loc[(table["part"] == "call") & (table["verdict"] == "slower"), "entry"]
     if len(slower):
-        click.echo(f"slower by over {100 * threshold:g}%: {text_of(', '.join(slower))}", err=True)
+        say(f"slower by over {100 * threshold:g}%: {', '.join(slower)}", err=True)
         raise click.exceptions.Exit(1)

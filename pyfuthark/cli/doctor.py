@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import click
 
+from pyfuthark.cli.terminal import say
 from pyfuthark.errors import ToolchainError
 
 _NAME_WIDTH = 12
@@ -30,7 +31,7 @@ def command() -> None:
             finding = check()
         except ToolchainError as error:
             finding, healthy = f"PROBLEM: {error}", False
-        click.echo(f"{name:<{_NAME_WIDTH}} {finding}")
+        say(f"{name:<{_NAME_WIDTH}} {finding}")
     if not healthy:
         raise click.exceptions.Exit(1)
 
@@ -44,22 +45,29 @@ def _pca_library() -> str:
 
 
 def _futhark() -> str:
-    from pyfuthark.toolchain.compilers.fetching import HOW_TO_INSTALL, routes
-    from pyfuthark.toolchain.compilers.futhark import installed_futhark
-    from pyfuthark.toolchain.compilers.versions import caveat
-    from pyfuthark.toolchain.runtime.rewriting import is_before
+    from pyfuthark.toolchain.compilers import debian, fetching
+    from pyfuthark.toolchain.compilers.choosing import has_known_faults, installed_futhark
+    from pyfuthark.toolchain.compilers.versions import BEST, caveat, is_before
+    from pyfuthark.toolchain.faults import faults_of, unrecognised_faults_of
 
-    futhark = installed_futhark()
+    futhark, url = installed_futhark(), fetching.release_url()
     if futhark is None:
-        if origins := list(routes()):
-            return f"none yet: it will be fetched into the cache from {origins[0]} when needed"
-        raise ToolchainError(f"there is none. {HOW_TO_INSTALL}")
-    found = f"{futhark.version} at {futhark.path}"
+        if origin := url or (debian.is_debian() and "Debian"):
+            return f"none yet: it will be fetched into the cache from {origin} when needed"
+        raise ToolchainError(f"there is none. {fetching.HOW_TO_INSTALL}")
+    lines = [f"{futhark.version} at {futhark.path}", caveat(futhark.version)]
+    lines += [f"refused at load: {fault.what}" for fault in faults_of(futhark.version)]
+    lines += [f"WRONG IN SILENCE: {what}" for what in unrecognised_faults_of(futhark.version)]
     if is_before(futhark.version, "0.25.32"):
-        found += "; for source locations in profiles, use 0.25.32 or later"
-    if untested := caveat(futhark.version):
-        found += f"\n{'':<{_NAME_WIDTH}} {untested}"
-    return found
+        lines.append("it gives no source locations for profiles")
+    if has_known_faults(futhark):
+        if os.environ.get("FUTHARK"):
+            lines.append(f"FUTHARK chooses it. {BEST} has far fewer faults: name that, or unset it")
+        elif url and not fetching.recent_failure(url):
+            lines.append(f"{BEST} has far fewer faults, and will be fetched from {url} when needed")
+        else:
+            lines += [url and fetching.recent_failure(url), fetching.HOW_TO_INSTALL]
+    return f"\n{'':<{_NAME_WIDTH}} ".join(filter(None, lines))
 
 
 def _c_compiler() -> str:

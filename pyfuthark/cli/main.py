@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 import traceback
@@ -14,6 +15,7 @@ from typing import Any
 import click
 
 from pyfuthark import __version__
+from pyfuthark.cli.terminal import say
 from pyfuthark.errors import CompileError, FutharkError, Notice, ToolchainError
 
 COMMANDS = ("pca", "normalize", "verify", "profile", "report", "diff", "scale", "check", "doctor")
@@ -68,19 +70,20 @@ def _errors_as_exits(ctx: click.Context) -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except click.ClickException as error:
-        error.show()
+        error.show(shown := io.StringIO())
+        say(shown.getvalue().rstrip(), err=True)
         ctx.exit(EXIT_ERROR)
     except BrokenPipeError:
         # The reader, such as `head`, has gone. Python would try to write to it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         ctx.exit(EXIT_READER_GONE)
     except (KeyboardInterrupt, click.Abort):
-        click.echo("interrupted", err=True)
+        say("interrupted", err=True)
         ctx.exit(EXIT_INTERRUPTED)
     except Exception as error:
         if ctx.params.get("traceback"):
-            traceback.print_exc()
-        click.echo(f"error: {_message(error)}", err=True)
+            say(traceback.format_exc().rstrip(), err=True)
+        say(f"error: {_message(error)}", err=True)
         ctx.exit(EXIT_ERROR)
 
 
@@ -104,7 +107,7 @@ def _one_line(error: Exception) -> str:
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     label = "notice" if issubclass(category, Notice) else "warning"
-    click.echo(f"{label}: {message}", err=True)
+    say(f"{label}: {message}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

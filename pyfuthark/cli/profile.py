@@ -15,14 +15,15 @@ from click.core import ParameterSource
 from pyfuthark.cli.outputs import refuse_overwriting
 from pyfuthark.cli.profile_options import (
     POSITIVE,
-    Job,
-    job_options,
+    Workload,
     name_in_profile,
     require_directory,
     save,
+    workload_options,
 )
 from pyfuthark.cli.threads import limit_libraries
 from pyfuthark.errors import FutharkError, ToolchainError
+from pyfuthark.support.signals import passed_on
 
 # The options that apply to a script, and how many words each takes up.
 _FOR_SCRIPTS = {"-o": 2, "--output": 2, "--no-sampling": 1}
@@ -44,7 +45,7 @@ class _Command(click.Command):
 
 
 @click.command(cls=_Command)
-@job_options
+@workload_options
 @click.option(
     "--threads",
     type=POSITIVE,
@@ -82,48 +83,52 @@ def command(
     from pyfuthark.profiling.diagnose import Diagnosis
     from pyfuthark.profiling.views.terminal import print_summary
 
-    job = Job(**options)
-    if job.program.suffix == ".py":
-        raise click.exceptions.Exit(_profile_script(job, not no_sampling))
+    workload = Workload(**options)
+    if workload.program.suffix == ".py":
+        raise click.exceptions.Exit(_profile_script(workload, not no_sampling))
 
     failure: BaseException | None = None
-    with job.opened(threads) as (entry, datasets):
+    with workload.opened(threads) as (entry, datasets):
         diagnosis = Diagnosis(
             entry, baseline=not no_baseline, sequential=sequential, sampling=not no_sampling
         )
         try:
             for dataset in datasets:
-                diagnosis.run(dataset.arguments, job.runs, warmup, name_in_profile(dataset))
+                diagnosis.run(dataset.arguments, workload.runs, warmup, name_in_profile(dataset))
         except (FutharkError, MemoryError, ToolchainError, KeyboardInterrupt) as error:
             failure = error
 
     recorded = diagnosis.profile()
     if failure is None or recorded.recording.sheets:
-        save(recorded, job.output)
+        save(recorded, workload.output)
         print_summary(recorded.data)
     if failure is not None:
         raise failure
 
 
-def _profile_script(job: Job, sampling: bool) -> int:
+def _profile_script(workload: Workload, sampling: bool) -> int:
     """Returns the script's exit code. In a process of its own, it runs as it does without us."""
     from pyfuthark.profiling.profile import load_profile
     from pyfuthark.profiling.views.terminal import print_summary
 
     _refuse_other_options(click.get_current_context())
-    require_directory(job.output)
-    if job.output:
-        files = map(Path, filter(os.path.exists, job.inputs))
-        refuse_overwriting([job.output], [job.program, *files])
+    require_directory(workload.output)
+    if workload.output:
+        files = map(Path, filter(os.path.exists, workload.inputs))
+        refuse_overwriting([workload.output], [workload.program, *files])
     with tempfile.TemporaryDirectory() as scratch:
         saved = Path(scratch, "script.pfprof")
         # -P keeps the working directory off the script's path, as `python script.py` does.
         runner = [sys.executable, "-P", "-m", "pyfuthark.profiling.script"]
-        status = _wait_for([*runner, str(saved), str(int(sampling)), str(job.program), *job.inputs])
+        status = _wait_for(
+            [*runner, str(saved), str(int(sampling)), str(workload.program), *workload.inputs]
+        )
         if not saved.exists():
-            raise OSError(f"{job.program} ended with code {status} before its profile was written")
+            raise OSError(
+                f"{workload.program} ended with code {status} before its profile was written"
+            )
         recorded = load_profile(saved)
-    save(recorded, job.output)
+    save(recorded, workload.output)
     print_summary(recorded.data)
     return status
 
@@ -139,7 +144,7 @@ def _refuse_other_options(context: click.Context) -> None:
 
 
 def _wait_for(arguments: list[str]) -> int:
-    with subprocess.Popen(arguments) as script:
+    with subprocess.Popen(arguments) as script, passed_on(script.send_signal):
         while script.returncode is None:
             try:
                 script.wait()

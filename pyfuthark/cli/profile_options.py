@@ -10,16 +10,21 @@ from typing import TYPE_CHECKING
 import click
 
 from pyfuthark.cli.outputs import refuse_overwriting
+from pyfuthark.cli.terminal import say
 
 if TYPE_CHECKING:
+    from pyfuthark.arguments.datasets import Dataset
     from pyfuthark.binding.program import Entry
-    from pyfuthark.profiling.arguments.datasets import Dataset
     from pyfuthark.profiling.profile import Profile
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(1)
 _LONGEST_NAME = 80
+
+FAST_MATH = click.option(
+    "--fast-math", is_flag=True, help="Fuse any multiplication and addition. Rounding changes."
+)
 
 _OPTIONS = [
     click.argument("program", type=EXISTING_FILE),
@@ -31,21 +36,22 @@ _OPTIONS = [
     click.option(
         "--no-spin", is_flag=True, help="Let workers sleep at once, as stock Futhark does."
     ),
+    FAST_MATH,
     click.option(
         "--runs", type=POSITIVE, metavar="N", default=5, show_default=True, help="Calls to time."
     ),
 ]
 
 
-def job_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the arguments and options that make a `Job`."""
+def workload_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the arguments and options that make a `Workload`."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
 
 
 @dataclass(frozen=True)
-class Job:
+class Workload:
     program: Path
     inputs: tuple[str, ...]
     entry: str | None
@@ -53,16 +59,18 @@ class Job:
     dataset: str | None
     split: int | None
     no_spin: bool
+    fast_math: bool
     runs: int
 
     @contextmanager
     def opened(self, threads: int | None = None) -> "Iterator[tuple[Entry, list[Dataset]]]":
         """The entry point and its arguments. A bad output is refused before the long work."""
+        from pyfuthark.arguments.datasets import choose_entry, datasets_for, input_files
         from pyfuthark.binding.program import load
-        from pyfuthark.profiling.arguments.datasets import choose_entry, datasets_for, input_files
 
         require_directory(self.output)
-        with load(self.program, threads, self.split, spin=not self.no_spin) as loaded:
+        options = {"spin": not self.no_spin, "fast_math": self.fast_math}
+        with load(self.program, threads, self.split, **options) as loaded:
             entry = choose_entry(loaded, self.entry)
             if self.output:
                 refuse_overwriting([self.output], input_files(loaded, self.program, self.inputs))
@@ -81,7 +89,7 @@ def save(profile: "Profile", output: Path | None) -> None:
         profile.to_html(output)
     else:
         profile.save(output)
-    click.echo(f"wrote {output}", err=True)
+    say(f"wrote {output}", err=True)
 
 
 def name_in_profile(dataset: "Dataset") -> str:

@@ -6,6 +6,7 @@ import click
 
 from pyfuthark.cli.outputs import refuse_overwriting
 from pyfuthark.cli.profile_options import EXISTING_FILE, NEW_FILE
+from pyfuthark.cli.terminal import say
 
 
 @click.command()
@@ -39,5 +40,5 @@ def command(
     for path, write in ((html, write_html), (perfetto, write_perfetto), (csv, write_csv)):
         if path is not None:
             write(data, path)
-            click.echo(f"wrote {path}", err=True)
+            say(f"wrote {path}", err=True)
     print_summary(data, tasks)

@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from pyfuthark.cli.profile_options import POSITIVE, Job, job_options, name_in_profile, save
+from pyfuthark.cli.profile_options import (
+    POSITIVE,
+    Workload,
+    name_in_profile,
+    save,
+    workload_options,
+)
 from pyfuthark.support.wording import listed
 
 
@@ -18,7 +24,7 @@ def _counts(
 
 
 @click.command()
-@job_options
+@workload_options
 @click.option(
     "--threads",
     callback=_counts,
@@ -36,17 +42,17 @@ def command(threads: list[int] | None, **options: Any) -> None:
     from pyfuthark.profiling.views.console import show
     from pyfuthark.profiling.views.scaling import sweep_text
 
-    job = Job(**options)
-    with job.opened() as (entry, datasets):
-        if job.output and len(datasets) > 1:
+    workload = Workload(**options)
+    with workload.opened() as (entry, datasets):
+        if workload.output and len(datasets) > 1:
             names = listed(dataset.name for dataset in datasets)
             raise ValueError(f"a profile holds one sweep: choose with --dataset from {names}")
         for dataset in datasets:
-            sweep = scaling(entry, *dataset.arguments, threads=threads, repeats=job.runs)
-            show(sweep_text(f"{job.program.name}: {entry.name} on {dataset.name}", sweep))
-        if job.output:
+            sweep = scaling(entry, *dataset.arguments, threads=threads, repeats=workload.runs)
+            show(sweep_text(f"{workload.program.name}: {entry.name} on {dataset.name}", sweep))
+        if workload.output:
             diagnosis = Diagnosis(entry)
-            diagnosis.run(dataset.arguments, job.runs, name=name_in_profile(dataset))
+            diagnosis.run(dataset.arguments, workload.runs, name=name_in_profile(dataset))
             recorded = diagnosis.profile()
             recorded.scaling = sweep
-            save(recorded, job.output)
+            save(recorded, workload.output)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 BUSY_SHARE = 0.1
 

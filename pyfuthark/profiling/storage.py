@@ -21,6 +21,7 @@ from pyfuthark.binding.recording.rows import (
 )
 from pyfuthark.profiling.scaling import scaling_table
 from pyfuthark.support.files import StrPath, written_whole
+from pyfuthark.support.limits import check_archive
 
 FORMAT = "pyfuthark profile"
 VERSION = 2
@@ -29,7 +30,7 @@ _BASELINE = "baseline/"
 _NEW_IN_2 = ("ticks", "loops", "page_faults")  # tables and a column
 _ABSENT_FROM_1: dict[str, Any] = {"errors": {}, "notes": [], "baseline": None, "sequential": []}
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
-_BAD_CONTENTS = (LookupError, TypeError, ValueError)
+_BAD_CONTENTS = (LookupError, MemoryError, TypeError, ValueError)
 
 
 def write_recording(path: StrPath, recording: Recording, scaling: pd.DataFrame | None) -> None:
@@ -64,14 +65,20 @@ def read_recording(path: StrPath) -> tuple[Recording, pd.DataFrame | None]:
     with Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise ValueError(f"{path} is not a pyfuthark profile")
-        try:
-            with zipfile.ZipFile(file) as archive:
-                header = json.loads(archive.read(_HEADER)) if _HEADER in archive.namelist() else {}
-                problem = _unreadable(header)
-                if problem is None:
-                    return _contents(header, archive)
-        except _BAD_ZIP + _BAD_CONTENTS as error:
-            raise ValueError(f"{path} is truncated or damaged ({error})") from error
+    try:
+        check_archive(path)
+    except ValueError as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+    except _BAD_ZIP as error:
+        raise ValueError(f"{path} is truncated or damaged ({error})") from error
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read(_HEADER)) if _HEADER in archive.namelist() else {}
+            problem = _unreadable(header)
+            if problem is None:
+                return _contents(header, archive)
+    except _BAD_ZIP + _BAD_CONTENTS as error:
+        raise ValueError(f"{path} is truncated or damaged ({error})") from error
     raise ValueError(f"{path} {problem}")
 
 

@@ -1,6 +1,8 @@
 """Output that is written whole or not at all, even if Ctrl-C or SIGTERM comes."""
 
 import os
+import shutil
+import stat
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -40,14 +42,32 @@ def _drafts_of(paths: Sequence[StrPath]) -> Iterator[list[Path]]:
     drafts = [final.with_name(f".{uuid.uuid4().hex}{final.suffix}") for final in finals]
     with unwinding_on_termination():
         try:
+            for draft, final in zip(drafts, finals, strict=True):
+                if final.exists():
+                    draft.touch(0o600)  # what it replaces may be private
             yield drafts
             with uninterrupted():
                 for draft, final in zip(drafts, finals, strict=True):
+                    if final.exists():
+                        _copy_permissions(final, draft)
                     draft.replace(final)
         finally:
             with uninterrupted():
                 for draft in drafts:
                     draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """The owner, the group, the mode and any access list."""
+    had = old.stat()
+    with suppress(OSError):  # a file system may have none of them
+        shutil.copystat(old, new)
+        os.utime(new)
+    with suppress(OSError):
+        os.chown(new, -1, had.st_gid)
+        os.chown(new, had.st_uid, -1)
+    if new.stat().st_gid != had.st_gid:  # what that group may do is not for ours
+        new.chmod(had.st_mode & ~stat.S_IRWXG)
 
 
 def _writable(path: StrPath) -> Path:

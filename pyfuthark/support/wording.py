@@ -1,12 +1,19 @@
 """Counts, times and the user's own names, as messages give them."""
 
+import re
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 50
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def printable(text: object) -> str:
+    """Text that cannot steer a terminal, though it holds the name of a user's file."""
+    return _CONTROL.sub("\ufffd", str(text))
 
 
 def quoted(name: object) -> str:

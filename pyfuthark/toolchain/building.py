@@ -1,29 +1,35 @@
 """The road that every program takes: compile, splice, build a shared library, cache it."""
 
 import contextlib
-import hashlib
+import functools
 import json
 import platform
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pyfuthark.errors import CompileError
+from pyfuthark.errors import CompileError, ToolchainError, notice
 from pyfuthark.support.files import StrPath, written_whole
 from pyfuthark.toolchain import artifact
 from pyfuthark.toolchain.artifact import Build, open_build
-from pyfuthark.toolchain.cache import cache_directory, is_intact, make_once, seal
+from pyfuthark.toolchain.cache import cache_directory, digest, is_intact, make_once, seal
 from pyfuthark.toolchain.compilers import commands
 from pyfuthark.toolchain.compilers.c_compiler import CCompiler, find_c_compiler
-from pyfuthark.toolchain.compilers.futhark import Futhark, find_futhark
+from pyfuthark.toolchain.compilers.choosing import find_futhark, stand_in_for
+from pyfuthark.toolchain.compilers.futhark import Futhark
+from pyfuthark.toolchain.compilers.versions import caveat
 from pyfuthark.toolchain.cpu import cpu_level
+from pyfuthark.toolchain.faults import refuse_known_faults
 from pyfuthark.toolchain.runtime import splice
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
 
 # Beside all of the runtime.
-_SHAPE_A_BUILD = ("building.py", "line_table.py", "compilers/c_compiler.py")
+_SHAPE_A_BUILD = ("building.py", "faults.py", "line_table.py", "compilers/c_compiler.py")
+
+_notice_once = functools.cache(notice)
 
 
 def build(
@@ -33,10 +39,12 @@ def build(
     c_compiler: CCompiler | None = None,
     announce: bool = False,
     safe: bool = False,
+    fast_math: bool = False,
 ) -> Build:
     """The library for the program at `path`, from the cache if nothing in it has changed.
 
-    With `safe`, the compiler ignores `#[unsafe]`.
+    With `safe`, the compiler ignores `#[unsafe]`. With `fast_math`, any multiplication and
+    addition may be fused.
     """
     program = Path(path).absolute()
     if not program.is_file():
@@ -44,27 +52,32 @@ def build(
     if program.suffix != ".fut":
         raise ValueError(f"{path} is not a Futhark program: its name does not end in .fut")
     futhark, c_compiler = find_futhark(), c_compiler or find_c_compiler()
-    recipe = _Recipe(program, futhark, c_compiler, level or cpu_level(), safe)
+    recipe = _Recipe(program, futhark, c_compiler, level or cpu_level(), safe, fast_math)
+    try:
+        built = recipe.build(announce)
+    except ToolchainError as failure:
+        built = _with_stand_in(recipe, failure, announce)
+    if built.futhark_version != futhark.version:
+        _notice_once(
+            f"pyfuthark cannot build {program.name} with Futhark {futhark.version}, which it is "
+            f"untested with, so it uses {built.futhark_version}"
+        )
+    elif untested := caveat(futhark.version):
+        _notice_once(untested)
+    return built
 
-    # Listing the imports takes longer than all the rest of a warm load, so try the last list.
-    # A hit is sound: changing the list takes an edit to a file that is on it.
-    memo = cache_directory() / "imports" / _digest(str(program))
-    with contextlib.suppress(OSError, ValueError):
-        if is_intact(entry := recipe.entry(recipe.read(json.loads(memo.read_bytes())))):
-            return open_build(entry)
 
-    sources = recipe.read(recipe.futhark.imports(program))
-
-    def fill(directory: Path) -> None:
-        if announce:
-            commands.announce(f"compiling {program.name} for {recipe.level}; this happens once")
-        recipe.compile(sources, directory)
-
-    entry = make_once(recipe.entry(sources), fill, is_intact)
-    memo.parent.mkdir(exist_ok=True)
-    with written_whole(memo) as draft:
-        draft.write_text(json.dumps(list(sources)))
-    return open_build(entry)
+def _with_stand_in(recipe: "_Recipe", failure: ToolchainError, announce: bool) -> Build:
+    """The build of a tested compiler, which from now on is also the untested one's."""
+    if (tested := stand_in_for(recipe.futhark)) is None:
+        raise failure
+    try:
+        built = replace(recipe, futhark=tested).build(announce)
+    except CompileError as rejection:
+        raise ToolchainError(f"{failure}\nFuthark {tested.version} says:\n{rejection}") from None
+    with contextlib.suppress(FileExistsError):
+        recipe.entry(built.sources).symlink_to(built.directory.name)
+    return built
 
 
 @dataclass(frozen=True)
@@ -74,19 +87,29 @@ class _Recipe:
     c_compiler: CCompiler
     level: str
     safe: bool
+    fast_math: bool
 
-    def read(self, names: list[str]) -> dict[str, str]:
-        return {name: (self.program.parent / name).read_text("utf-8") for name in names}
+    def build(self, announce: bool) -> Build:
+        # Listing the imports takes longer than all the rest of a warm load, so try the last list.
+        # A hit is sound: changing the list takes an edit to a file that is on it.
+        memo = cache_directory() / "imports" / digest(str(self.program))
+        with contextlib.suppress(OSError, ValueError):
+            if is_intact(entry := self.entry(self._read(json.loads(memo.read_bytes())))):
+                return open_build(entry)
 
-    def facts(self, sources: dict[str, str]) -> dict[str, object]:
-        return {
-            "name": self.program.name,
-            "sources": sources,
-            "futhark_version": self.futhark.version,
-            "c_compiler": self.c_compiler.version,
-            "flags": self.c_compiler.flags(self.level),
-            "cpu_level": self.level,
-        }
+        sources = self._read(self.futhark.imports(self.program))
+
+        def fill(directory: Path) -> None:
+            if announce:
+                name = self.program.name
+                commands.announce(f"compiling {name} for {self.level}; this happens once")
+            self._compile(sources, directory)
+
+        entry = make_once(self.entry(sources), fill, is_intact)
+        memo.parent.mkdir(exist_ok=True)
+        with written_whole(memo) as draft:
+            draft.write_text(json.dumps(list(sources)))
+        return open_build(entry)
 
     def entry(self, sources: dict[str, str]) -> Path:
         """The cache entry, named by all that goes into it.
@@ -95,32 +118,57 @@ class _Recipe:
         """
         ours = sorted([*splice.HEADERS.rglob("*.h"), *splice.HEADERS.rglob("*.py")])
         ours += [Path(__file__).parent / name for name in _SHAPE_A_BUILD]
-        key = _digest(
-            self.facts(sources),
+        key = digest(
+            self._facts(sources),
+            self.futhark.identity,
             [file.read_text("utf-8") for file in ours],
             [sys.platform, platform.machine(), self.safe, *self.c_compiler.command[1:]],
         )
         return cache_directory() / "builds" / key
 
-    def compile(self, sources: dict[str, str], directory: Path) -> None:
+    @property
+    def _flags(self) -> list[str]:
+        return self.c_compiler.flags(self.level, fast_math=self.fast_math)
+
+    def _read(self, names: list[str]) -> dict[str, str]:
+        return {name: (self.program.parent / name).read_text("utf-8") for name in names}
+
+    def _facts(self, sources: dict[str, str]) -> dict[str, object]:
+        return {
+            "name": self.program.name,
+            "sources": sources,
+            "futhark_version": self.futhark.version,
+            "c_compiler": self.c_compiler.version,
+            "flags": self._flags,
+            "cpu_level": self.level,
+        }
+
+    def _compile(self, sources: dict[str, str], directory: Path) -> None:
         from pyfuthark.toolchain.line_table import line_table  # slow to import
 
+        library = directory / artifact.LIBRARY
         with tempfile.TemporaryDirectory(dir=directory) as scratch:
             c_file = Path(scratch, "program.c")
-            self.futhark.compile(self.program, c_file.with_suffix(""), safe=self.safe)
-            if self.read(list(sources)) != sources:
-                raise CompileError(f"{self.program.name} changed while it was compiled: try again")
+            self._generate(sources, c_file)
             c_source, sites = instrumented(c_file.read_text("utf-8"), self.futhark.version, sources)
             c_file.write_text(c_source, "utf-8")
-            flags = self.c_compiler.flags(self.level)
-            self.c_compiler.compile(c_file, directory / artifact.LIBRARY, flags, splice.HEADERS)
+            self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
             shutil.move(c_file.with_suffix(".h"), directory / artifact.HEADER)
             shutil.move(c_file.with_suffix(".json"), directory / artifact.MANIFEST)
-        (directory / artifact.FACTS).write_text(json.dumps({**self.facts(sources), "sites": sites}))
-        lines = line_table(directory / artifact.LIBRARY, list(sources))
-        (directory / artifact.LINES).write_bytes(lines)
+        facts = {**self._facts(sources), "sites": sites}
+        (directory / artifact.FACTS).write_text(json.dumps(facts))
+        (directory / artifact.LINES).write_bytes(line_table(library, list(sources)))
         seal(directory)
 
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    def _generate(self, sources: dict[str, str], c_file: Path) -> None:
+        with ThreadPoolExecutor(1) as beside:
+            inspection = beside.submit(refuse_known_faults, self.futhark, self.program, sources)
+            try:
+                self.futhark.compile(self.program, c_file.with_suffix(""), safe=self.safe)
+            except CompileError as error:
+                if "Internal compiler error" in str(error):  # perhaps from a known fault
+                    inspection.result()
+                raise
+            inspection.result()
+        if self._read(list(sources)) != sources:
+            raise CompileError(f"{self.program.name!r} changed while it was compiled: try again")

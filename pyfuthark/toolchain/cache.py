@@ -1,5 +1,6 @@
 """The cache directory, and entries that appear in it whole or not at all."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -18,6 +19,11 @@ _CHECKSUMS = "checksums.json"
 def cache_directory() -> Path:
     chosen = os.environ.get("PYFUTHARK_CACHE")
     return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("pyfuthark")
+
+
+def digest(*parts: object) -> str:
+    """A name for an entry."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 def seal(directory: Path) -> None:
@@ -56,7 +62,7 @@ def make_once(
             draft = Path(scratch.name, entry.name)
             draft.mkdir()
             fill(draft)
-            if entry.exists():
+            if os.path.lexists(entry):
                 entry.rename(Path(scratch.name, ".damaged"))
             draft.rename(entry)
     return entry

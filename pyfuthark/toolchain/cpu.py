@@ -1,12 +1,14 @@
 """This machine's processor: its name, its usable cores and the instructions that it runs."""
 
 import functools
+import math
 import os
 import platform
 import sys
 from pathlib import Path
 
 from pyfuthark.errors import ToolchainError
+from pyfuthark.support.cgroups import cpu_quotas
 
 BASELINE = "x86-64"
 V3 = "x86-64-v3"
@@ -38,17 +40,14 @@ def cpu_level() -> str:
 
 
 def usable_cores() -> int:
-    """The cores that this process may use, by its affinity and its cgroup's quota."""
-    affinity = frozenset(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    return _cores_under(affinity)
+    """The cores that this process may use, by its affinity and its cgroups' quotas."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_quotas()])
 
 
 @functools.cache
-def _cores_under(affinity: frozenset[int] | None) -> int:
-    """Counted once for each affinity, since joblib reads several files to answer."""
-    import joblib
-
-    return int(joblib.cpu_count())
+def _quotas() -> list[int]:
+    return [math.ceil(quota) for quota in cpu_quotas()]
 
 
 def cpu_name() -> str:

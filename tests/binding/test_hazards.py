@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pyfuthark
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="counts threads as Linux does")
 
@@ -23,7 +23,7 @@ NO_RESET = (ERRORS, "scheduler->error = 0;", "")
 STOCK_ALLOCATOR = ("toolchain/runtime/guard/memory.h", "#define memblock_alloc pf_guard_alloc", "")
 STOCK_DIVISION = ("toolchain/runtime/splice.py", '"guard/division.h",', "")
 NO_REPAIR = (CONTEXT, "os.register_at_fork(after_in_child=_repair_all)", "")
-NO_WATCH = (CONTEXT, "self.pointer, _ctrl_c_raises_here()", "self.pointer, False")
+NO_WATCH = (CONTEXT, "self.pointer, _stopping_signals()", "self.pointer, False")
 STOCK_SCAN = (GUARDING, ", _leave_failed_scan)", ", str)")
 STOCK_RECURSION = (GUARDING, "return _watch_recursion(program)", "return program")
 
@@ -41,10 +41,10 @@ CURES = {
     "fork": [NO_REPAIR],
     "fork_during_a_call": [NO_REPAIR],
     "ctrl_c": [NO_WATCH],
-    "ctrl_c_beside_another_program": [(CONTEXT, "return on_main_thread and ", "return ")],
-    "ctrl_c_with_own_handler": [(CONTEXT, "is signal.default_int_handler", "is not None")],
+    "ctrl_c_beside_another_program": [(CONTEXT, "== threading.main_thread().ident", "")],
+    "ctrl_c_with_own_handler": [(CONTEXT, "is handler)", "is not None)")],
     "growing_sizes": [(CONTEXT, "KEPT_BYTES = 256 << 20", "KEPT_BYTES = 1 << 60")],
-    "one_usable_core": [("toolchain/cpu.py", "return _cores_under(affinity)", "return 2")],
+    "one_usable_core": [("toolchain/cpu.py", "return min([allowed or 1, *_quotas()])", "return 2")],
     "too_many_threads": [(CONTEXT, "self._require_threads()", "pass")],
     "close_ends_workers": [(CONTEXT, "pf_guard_set_threads(self.pointer, 1)", "pf_guard_free")],
     "value_and_context_in_one_cycle": [

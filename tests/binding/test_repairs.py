@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pyfuthark.binding.program import context_of, reopened
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,11 @@ from click.testing import CliRunner
 
 from pyfuthark.checking.cases import check
 from pyfuthark.checking.differences import AS_COMPUTED, AS_WRITTEN, first_difference, leaves
+from pyfuthark.checking.patterns import matches
 from pyfuthark.cli.check import command
+from pyfuthark.toolchain.compilers.versions import is_before
+from pyfuthark.toolchain.cpu import V3, cpu_level
 from pyfuthark.toolchain.runtime import repairs
-from pyfuthark.toolchain.runtime.rewriting import is_before
 
 PROGRAM = Path(__file__).parent.parent / "programs" / "checked.fut"
 
@@ -124,6 +126,8 @@ def test_it_catches_a_histogram_of_rows_with_its_repair_taken_out(futhark, tmp_p
         ([1e-20], [2e-20], AS_COMPUTED, False),
         ([1e-12, 1.0], [0.0, 1.0], AS_COMPUTED, True),
         ([3.1416], [3.14], AS_WRITTEN, True),
+        ([1000.0, 0.0], [1000.0, 1.5], AS_WRITTEN, True),
+        ([-1000.0, 0.0], [-1000.0, 1.5], AS_WRITTEN, False),
         ([3.1416], [3.14], AS_COMPUTED, False),
         ([2**62], [2**62 + 1], AS_WRITTEN, False),
         (np.empty((0, 2)), np.empty((0, 3)), AS_WRITTEN, False),
@@ -132,3 +136,40 @@ def test_it_catches_a_histogram_of_rows_with_its_repair_taken_out(futhark, tmp_p
 def test_which_numbers_agree(got, right, tolerance, agree):
     difference = first_difference(list(leaves(got)), list(leaves(right)), tolerance)
     assert (difference is None) == agree
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message", "found"),
+    [
+        (r"Index \[[[:digit:]]+\] out", "Index [15] out", True),
+        (r"[^[:alpha:][:space:]]", "only words", False),
+        (r"[]a]x[\]", "]x\\", True),
+        (r"\d", "5", False),
+        ("a.*b", "a\nb", True),
+    ],
+)
+def test_an_error_is_matched_as_posix_does(pattern, message, found):
+    assert matches(pattern, message) == found
+
+
+def test_fused_products_are_told_from_futharks_own_rounding(tmp_path):
+    if cpu_level() != V3:
+        pytest.skip("this build has no instruction that fuses")
+    (path := tmp_path / "squares.fut").write_text("entry main (x: f64) y = x * x - y * y")
+    result = run(path, "0.1", "0.1", "--fast-math", "--threads", "1")
+    assert (result.exit_code, "against `futhark c`" in result.output) == (1, True)
+
+
+def test_the_interpreter_shows_a_fault_that_futhark_c_shares():
+    verdict = only_verdict("unset", "[1, 2]")
+    assert verdict.outcome == "wrong"
+    assert "against the interpreter: result[0] is " in verdict.remarks[0]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("signed_tolerance", 1), ("entry_on_the_marker", 1), ("one_seed", 0), ("posix_class", 0)],
+)
+def test_test_blocks_get_the_verdict_of_futhark_test(shared, name, status):
+    assert run(shared / "cases" / "test_blocks" / f"{name}.fut").exit_code == status

@@ -179,6 +179,15 @@ def test_an_input_is_never_overwritten(line):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize("line", ["report {}", "profile {}.fut", "profile p.fut -e sum_to 1 -o {}"])
+def test_a_files_name_cannot_steer_the_terminal(line):
+    name = "a\x1b]0;title\x07\x1b[2J"
+    Path(name).touch()
+    Path(f"{name}.fut").write_text("entry main = absent")
+    result = CliRunner().invoke(main, line.format(name).split(), color=True)
+    assert ("title" in result.output, "\x1b" in result.output) == (True, False)
+
+
 def test_report_writes_every_view():
     recorded = run("profile p.fut -e sum_to 1000 -o out")
     assert run("report out -o a.html --perfetto a.json --csv tables").stdout == recorded.stdout

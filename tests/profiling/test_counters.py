@@ -6,7 +6,7 @@ import pytest
 import pyfuthark as pf
 from pyfuthark.binding.program import build_of
 from pyfuthark.binding.recording.recorder import Recorder
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 N = 1001
 XS = np.arange(N)

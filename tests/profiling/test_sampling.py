@@ -18,8 +18,8 @@ from elftools.elf.elffile import ELFFile
 import pyfuthark as pf
 from pyfuthark.binding.program import build_of, context_of
 from pyfuthark.binding.recording import buffers, ticking
+from pyfuthark.toolchain.compilers.versions import is_before
 from pyfuthark.toolchain.cpu import is_linux_x86_64
-from pyfuthark.toolchain.runtime.rewriting import is_before
 
 SAMPLED = Path(__file__).parent.parent / "programs" / "sampled.fut"
 COSTLY, WAVY, SHUFFLED, CROWDED, REGROWN = 6, 9, 23, 26, 34

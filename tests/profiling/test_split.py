@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 XS = np.arange(1003)
 

@@ -120,3 +120,13 @@ def test_foreign_files(tmp_path):
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match="is not a pyfuthark profile"):
             pf.load_profile(path)
+
+
+def test_a_profile_that_unpacks_out_of_all_proportion_is_refused(tmp_path):
+    with (
+        zipfile.ZipFile(tmp_path / "bomb", "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("profile.json", "w") as member,
+    ):
+        member.writelines([b" " * 2**20] * 257)
+    with pytest.raises(ValueError, match="bomb: it unpacks to more than 256 MiB"):
+        pf.load_profile(tmp_path / "bomb")

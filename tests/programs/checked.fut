@@ -44,3 +44,6 @@ entry difference (xs: []i32) = reduce (-) 0 xs
 entry inverse (x: i32) = i32.(100 / x)
 entry wild (xs: []i64) = #[unsafe] xs[xs[0]]
 entry endless (n: i64) = loop x = 0 for i < n do (x * x + i) % 7
+
+-- The compiler obeys the attribute, and the interpreter does not.
+entry unset (xs: []i32) = #[blank] copy xs

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pyfuthark.support.files import written_whole
+from pyfuthark.support.files import written_together, written_whole
 
 NAMES = ["a.txt", "b.txt", "c.txt"]
 WRITER = """
@@ -77,3 +77,16 @@ def test_any_thread_can_write(tmp_path):
     with ThreadPoolExecutor(1) as pool:
         pool.submit(write).result()
     assert (tmp_path / "file").read_text() == "whole"
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444], ids=oct)
+def test_a_replaced_file_keeps_its_mode_and_its_draft_is_private(tmp_path, mode):
+    (tmp_path / "kept").touch()
+    (tmp_path / "kept").chmod(mode)
+    with written_together(tmp_path, ["kept", "new"]) as drafts:
+        for draft in drafts.values():
+            draft.write_text("secret")
+        assert drafts["kept"].stat().st_mode & 0o077 == 0
+    (tmp_path / "usual").touch()
+    assert (tmp_path / "kept").stat().st_mode & 0o777 == mode
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "usual").stat().st_mode

@@ -89,6 +89,7 @@ class Recorder:
         self._ledger: Ledger = Ledger(capacities)
         self._buffers: dict[tuple[Any, ...], SheetBuffers] = {}
         self._before_call: dict[str, int] = {}  # the logs' lengths, while a call runs
+        self._running: Recordable | None = None
         self._last_call: int | None = None  # its row, if it has one
 
     def __enter__(self) -> Self:
@@ -101,6 +102,8 @@ class Recorder:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self._thread == threading.get_ident():
+            self._end_call(1)  # if a signal's handler ends the block
         self._thread = None
         _entered.set(tuple(other for other in _entered.get() if other._thread is not None))
         if self in _for_every_thread:
@@ -131,9 +134,10 @@ class Recorder:
         buffers = self._buffers.get(key)
         if buffers is None:
             buffers = self._buffers[key] = self._new_buffers(context, entry)
-        sheet, status = buffers.struct, 1
+        sheet = buffers.struct
         self._last_call = len(logs["calls"]) if logs["calls"].room else None
         try:
+            self._running = context
             if self._outer is not None:
                 self._before_call = {name: len(log) for name, log in logs.items()}
             if sheet.code_count:
@@ -141,14 +145,22 @@ class Recorder:
             if lib.pf_probe_begin(context.pointer, sheet):
                 raise MemoryError("there is no memory left for the profiler")
             status = run()
-        finally:
-            lib.pf_probe_end(context.pointer, status)
-            self._before_call = {}
-            if sheet.code_count:
-                ticking.shared_signal.give_back(self)
-                if sheet.unsampled_threads:
-                    self._ledger.notes[ticking.NO_TIMER] = None
+            self._end_call(status)
+        except BaseException:  # also from a signal's handler, at any point above
+            self._end_call(1)
+            raise
+        if sheet.unsampled_threads:
+            self._ledger.notes[ticking.NO_TIMER] = None
         return status
+
+    def _end_call(self, status: int) -> None:
+        """Safe to call again, however far it got."""
+        if self._running is not None:
+            self._running.library.lib.pf_probe_end(self._running.pointer, status)
+            self._before_call = {}
+            if self.sampling:
+                ticking.shared_signal.give_back(self)
+            self._running = None
 
     def failed(self, message: str) -> None:
         """Note the error of the call that has just ended."""

@@ -4,6 +4,8 @@ import os
 import threading
 from typing import Any
 
+import cffi
+
 from pyfuthark.binding.library import Library
 from pyfuthark.toolchain.cpu import is_linux_x86_64
 
@@ -31,25 +33,24 @@ class _SharedSignal:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._users: set[object] = set()
-        self._number = 0
+        self._number: Any = cffi.FFI().new("int *")
         self._lib: Any = None
 
     def borrow(self, lib: Any, user: object) -> int:
         """The signal's number, or 0 if none is free."""
         with self._lock:
             self._users.add(user)
-            if not self._number:
+            if not self._number[0]:
                 self._lib = lib
-                self._number = lib.pf_sampler_take_signal()
-            return self._number
+                lib.pf_sampler_take_signal(self._number)
+            return int(self._number[0])
 
     def give_back(self, user: object) -> None:
-        """Safe to call after a `borrow` that Ctrl-C cut short."""
+        """Safe to call twice, and after a `borrow` that Ctrl-C cut short."""
         with self._lock:
             self._users.discard(user)
-            if self._number and not self._users:
-                number, self._number = self._number, 0
-                self._lib.pf_sampler_return_signal(number)
+            if self._number[0] and not self._users:
+                self._lib.pf_sampler_return_signal(self._number)
 
     def after_fork(self) -> None:
         """The threads that had borrowed it are gone, and so are their timers."""

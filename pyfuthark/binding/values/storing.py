@@ -38,7 +38,7 @@ def to_bytes(context: Context, type_name: str, value: Any) -> bytes:
 
 def from_bytes(context: Context, type_name: str, stored: bytes) -> Any:
     """The value that `stored` starts with."""
-    if not _is_opaque(context, type_name):
+    if not is_opaque(context, type_name):
         return next(futhark_data.loadb(stored))[()]
     library = context.library
     restore = getattr(library.lib, library.types[type_name]["ops"]["restore"])
@@ -70,7 +70,7 @@ def grouped(context: Context, types: Sequence[str], values: Sequence[Any]) -> li
 
 
 def _take(context: Context, type_name: str, remaining: deque[Any], parts: tuple[type, ...]) -> Any:
-    if not _is_opaque(context, type_name) or not isinstance(remaining[0], parts):
+    if not is_opaque(context, type_name) or not isinstance(remaining[0], parts):
         return remaining.popleft()
     codec = codec_for(context.library, type_name)
     if isinstance(codec, RecordCodec) and codec.fields:
@@ -84,7 +84,7 @@ def _take(context: Context, type_name: str, remaining: deque[Any], parts: tuple[
     return value
 
 
-def _is_opaque(context: Context, type_name: str) -> bool:
+def is_opaque(context: Context, type_name: str) -> bool:
     return type_name not in DTYPES and context.library.types[type_name]["kind"] == "opaque"
 
 

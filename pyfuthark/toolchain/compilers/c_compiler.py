@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pyfuthark.errors import ToolchainError
+from pyfuthark.support.files import StrPath
 from pyfuthark.toolchain import cpu
 from pyfuthark.toolchain.cache import cache_directory
 from pyfuthark.toolchain.compilers import commands
 
 OLDEST_GLIBC = "2.28"
 
-# Contraction gives the fused multiply-adds that the tiled products need. It reorders nothing.
-_FLAGS = ("-std=gnu11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fPIC", "-pthread")
+_FLAGS = ("-std=gnu11", "-O3", "-fno-math-errno", "-fPIC", "-pthread")
+_FUTHARKS_FLAGS = ("-O3", "-std=c99")
 
 # Line tables, for the sampler and for `perf`. They change no instruction, and are never loaded.
 _LINE_TABLES = "-g1" if sys.platform == "linux" else "-g0"
@@ -29,9 +30,11 @@ class CCompiler:
     version: str
     is_zig: bool = False
 
-    def flags(self, level: str) -> list[str]:
+    def flags(self, level: str, *, fast_math: bool = False) -> list[str]:
         extra = shlex.split(os.environ.get("PYFUTHARK_CFLAGS", ""))
-        return [*_FLAGS, _LINE_TABLES, *self._target(level), *extra]
+        # Left alone, C compilers fuse a multiplication with an addition wherever the CPU can.
+        fusing = f"-ffp-contract={'fast' if fast_math else 'off'}"
+        return [*_FLAGS, fusing, _LINE_TABLES, *self._target(level), *extra]
 
     def compile(self, source: Path, library: Path, flags: list[str], include: Path) -> None:
         # The line tables name no path of this machine.
@@ -40,10 +43,7 @@ class CCompiler:
         done = commands.run(
             [*self.command, *flags, *places, "-shared", *files, "-lm"],
             cwd=source.parent,
-            env={
-                "ZIG_GLOBAL_CACHE_DIR": str(cache_directory() / "zig"),
-                "ZIG_LOCAL_CACHE_DIR": str(source.parent / "zig"),
-            },
+            env=zig_caches(source.parent / "zig"),
         )
         if done.returncode != 0 or not library.exists():
             failure = commands.describe_failure(done)
@@ -72,6 +72,21 @@ def find_c_compiler() -> CCompiler:
         "there is no C compiler: install clang, or pyfuthark's 'toolchain' extra "
         '(pip install ".[toolchain]" in a clone of pyfuthark)'
     )
+
+
+def plain_command() -> list[str]:
+    """How Futhark itself compiles its C. With no `cc`, the nearest that our compiler comes."""
+    chosen = shlex.split(os.environ.get("CC") or "cc")
+    if shutil.which(chosen[0]):
+        return [*chosen, *_FUTHARKS_FLAGS]
+    return [*find_c_compiler().command, *_FUTHARKS_FLAGS, "-ffp-contract=off"]
+
+
+def zig_caches(scratch: StrPath) -> dict[str, str]:
+    return {
+        "ZIG_GLOBAL_CACHE_DIR": str(cache_directory() / "zig"),
+        "ZIG_LOCAL_CACHE_DIR": str(scratch),
+    }
 
 
 def find_zig() -> CCompiler | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pyfuthark.errors import ToolchainError
 from pyfuthark.support.files import StrPath
+from pyfuthark.support.wording import printable
 
 VERSION_TIMEOUT_S = 20
 
@@ -19,20 +20,22 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
+    stdin: Path = Path(os.devnull),
 ) -> subprocess.CompletedProcess[str]:
     """Run `command` to its end. Only a failure to start or to finish raises."""
     try:
-        return subprocess.run(
-            command,
-            cwd=cwd,
-            # In the C locale Futhark cannot open a file with an accent in its name.
-            env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-        )
+        with stdin.open("rb") as given:
+            return subprocess.run(
+                command,
+                cwd=cwd,
+                # In the C locale Futhark cannot open a file with an accent in its name.
+                env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})},
+                stdin=given,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=timeout,
+            )
     except OSError as error:
         raise ToolchainError(f"cannot run {command[0]}: {error.strerror}") from error
     except subprocess.TimeoutExpired as error:
@@ -54,4 +57,4 @@ def describe_failure(done: subprocess.CompletedProcess[str]) -> str:
 
 def announce(text: str) -> None:
     """Explain a pause of many seconds, on standard error."""
-    print(f"pyfuthark: {text}", file=sys.stderr, flush=True)
+    print(f"pyfuthark: {printable(text)}", file=sys.stderr, flush=True)

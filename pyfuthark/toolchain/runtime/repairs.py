@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+from pyfuthark.toolchain.compilers.versions import is_before
 from pyfuthark.toolchain.runtime.rewriting import (
     expect,
     functions,
     in_functions,
-    is_before,
     replace,
     substitute,
 )

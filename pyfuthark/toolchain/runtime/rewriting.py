@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from pyfuthark.errors import ToolchainError
+from pyfuthark.toolchain.compilers.versions import BEST
 
 _FUNCTION = re.compile(
     r"^(?:static |FUTHARK_FUN_ATTR )?int (?P<name>\w+)\(.*\)\n\{\n(?:.*\n)*?\}$", re.MULTILINE
@@ -23,7 +24,7 @@ def generated_by(futhark_version: str) -> Iterator[None]:
     except Mismatch as mismatch:
         raise ToolchainError(
             f"pyfuthark does not know the C that Futhark {futhark_version} generates: {mismatch}. "
-            "Set FUTHARK to a compiler that it knows, such as 0.25.32."
+            f"Set FUTHARK to a compiler that it knows, such as {BEST}."
         ) from None
 
 
@@ -68,7 +69,3 @@ def in_functions(program: str, marker: str | re.Pattern[str], rewrite: Callable[
     rewritten = _FUNCTION.sub(visit, program)
     expect(seen == everywhere, f"{marker!r} occurs outside the functions")
     return rewritten
-
-
-def is_before(futhark_version: str, other: str) -> bool:
-    return [*map(int, futhark_version.split("."))] < [*map(int, other.split("."))]

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pyfuthark.toolchain.runtime import guarding, repairs, sums
+from pyfuthark.toolchain.runtime import guarding, repairs, sizes, sums
 from pyfuthark.toolchain.runtime.rewriting import expect, generated_by, replace
 
 HEADERS = Path(__file__).parent
@@ -22,11 +22,13 @@ _INCLUDES = {
         "guard/division.h",
         "guard/counting.h",
     ],
-    _END_OF_RUNTIME: ["guard/memory.h", "guard/stack.h", "guard/sums.h"],
+    _END_OF_RUNTIME: ["guard/memory.h", "guard/stack.h", "guard/sums.h", "mad.h"],
 }
 _AT_END = ["guard/calls.h", "guard/sharing.h", "guard/threads.h", "probe/exports.h"]
 
 _UNCOUNT = "ctx->cur_mem_usage_default -= block->size;"
+_JOIN = "while(join_counter != 0) {"
+_FAILED_CHUNK = "// Even a failed task counts as finished."
 _REPLACEMENTS = {
     # Chunks allocate from many threads at once.
     "int64_t cur_mem_usage_default;": "_Atomic int64_t cur_mem_usage_default;",
@@ -35,6 +37,9 @@ _REPLACEMENTS = {
     "return size < 1024*1024;": "return size < 128*1024;",
     # After a failure or Ctrl-C, the chunks that have not started are skipped.
     "int err = subtask->fn(": "int err = worker->scheduler->error ? 0 : subtask->fn(",
+    # A chunk's writes must be seen by the thread that waits for it, also if the chunk failed.
+    _JOIN: "while (__atomic_load_n(&join_counter, __ATOMIC_ACQUIRE) != 0) {",
+    _FAILED_CHUNK: f"{_FAILED_CHUNK}\n    __atomic_thread_fence(__ATOMIC_RELEASE);",
 }
 
 # Our headers take these over with macros, which would miss a new name without a word.
@@ -60,7 +65,8 @@ def splice(source: str, futhark_version: str) -> str:
         for anchor, replacement in {**edits, **_REPLACEMENTS}.items():
             source = replace(source, anchor, replacement)
         runtime, boundary, program = source.partition(_END_OF_RUNTIME)
-        program = sums.size_unused_payloads(guarding.guard(program, futhark_version))
+        program = sizes.check_sizes(guarding.guard(program, futhark_version))
+        program = sums.size_unused_payloads(program)
     return f"{runtime}{boundary}{program}\n{_include(_AT_END)}"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import pyfuthark as pf
 from pyfuthark.binding.program import context_of
-from pyfuthark.toolchain.runtime.rewriting import is_before
+from pyfuthark.toolchain.compilers.versions import is_before
 
 
 def test_a_record_is_a_dict_both_ways_and_is_not_copied(prog):

@@ -1,13 +1,14 @@
 """C that has drifted from what a rewrite expects fails the build, and is never half rewritten."""
 
 import functools
+import re
 from pathlib import Path
 
 import pytest
 
 import pyfuthark as pf
+from pyfuthark.toolchain.compilers.versions import is_before
 from pyfuthark.toolchain.runtime import repairs
-from pyfuthark.toolchain.runtime.rewriting import is_before
 from pyfuthark.toolchain.runtime.splice import splice
 
 PROGRAMS = Path(__file__).parent.parent.parent / "programs"
@@ -18,6 +19,7 @@ DRIFTS = {
     "allocator": ("waits", "memblock_alloc(", "block_alloc(", ALWAYS),
     "growth": ("waits", "lexical_realloc(ctx, &", "lexical_realloc(ctx,  &", ALWAYS),
     "release": ("waits", "    free(", "    release(", ALWAYS),
+    "size": ("waits", ', "mem_', ' , tag("mem_', ALWAYS),
     "held result": ("failures", "    free(", "    free( ", ALWAYS),
     "index": ("repaired", "int64_t remnant_", "int64_t rest_", ALWAYS),
     "lock": ("waits", ", 1, 0, __ATOMIC", ", 2, 0, __ATOMIC", ALWAYS),
@@ -68,3 +70,8 @@ def test_a_copy_divides_its_index_unguarded(generated, futhark):
 def test_only_histograms_of_arrays_lose_the_faster_route(generated, futhark):
     closed = splice(generated("repaired"), futhark.version).count("if (false && sle64(")
     assert closed == (2 if is_before(futhark.version, "0.26.4") else 0)
+
+
+def test_the_join_acquires_whether_or_not_a_call_is_recorded(generated, futhark):
+    joins = re.findall(r"while ?\(.*join_counter.*", splice(generated("waits"), futhark.version))
+    assert ["__ATOMIC_ACQUIRE" in join for join in joins] == [True]

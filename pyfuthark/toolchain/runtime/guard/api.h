@@ -1,7 +1,7 @@
 // What the guard offers to Python. cffi reads this file, so it holds declarations only.
 
 // guard/calls.h
-void pf_guard_begin_call(struct futhark_context *ctx, bool stop_on_ctrl_c);
+void pf_guard_begin_call(struct futhark_context *ctx, int stopping);
 char *pf_guard_end_call(struct futhark_context *ctx);
 
 // guard/threads.h

@@ -58,6 +58,15 @@ static void pf_uncount_memory(struct futhark_context *ctx, int64_t size) {
   }
 }
 
+// The splice works out each size twice: as the compiler does, which wraps round, and in doubles.
+static inline int64_t pf_guard_size(int64_t wrapped, double rough) {
+  return rough < 0x1p62 && rough > -0x1p62 ? wrapped : INT64_MAX;
+}
+
+static inline double pf_times(double a, double b) { return a * b; }
+static inline double pf_plus(double a, double b) { return a + b; }
+static inline double pf_larger(double a, double b) { return a > b ? a : b; }
+
 // The stock runtime exits on a negative size, does not check malloc, and takes another chunk's
 // error for its own, which buries the cause and leaks the block. Sets `*size` to what it got.
 static int pf_obtain(struct futhark_context *ctx, unsigned char **memory, int64_t *size,
@@ -66,6 +75,10 @@ static int pf_obtain(struct futhark_context *ctx, unsigned char **memory, int64_
   if (wanted < 0) {
     set_error(ctx, msgprintf("Error: an array has a negative size (%lld bytes).", wanted));
     return FUTHARK_PROGRAM_ERROR;
+  }
+  if (wanted == INT64_MAX) {
+    set_error(ctx, strdup("Failed to allocate an array of 2**62 bytes or more."));
+    return FUTHARK_OUT_OF_MEMORY;
   }
   // The call is lost already. Failing here lets Ctrl-C stop sequential code that allocates.
   if (ctx->scheduler.error != 0) {

@@ -39,6 +39,6 @@ void pf_guard_after_fork(struct futhark_context *ctx) {
   create_lock(&ctx->event_list_lock);
   ctx->error = NULL;
   pf_handlers_running = 0;
-  pf_unwatch_ctrl_c(&ctx->scheduler);
+  pf_unwatch_signals(&ctx->scheduler);
   scheduler_init(&ctx->scheduler, 1, ctx->scheduler.kappa);
 }

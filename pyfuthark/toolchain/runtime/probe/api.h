@@ -30,9 +30,10 @@ struct pf_sheet {
   int64_t unsampled_threads;  // How often a thread worked on a call without a timer.
 };
 
-// Handles a real-time signal that nothing else uses, and returns its number or 0.
-int pf_sampler_take_signal(void);
-void pf_sampler_return_signal(int number);
+// Handles a real-time signal that nothing else uses, if there is one, and stores its number.
+// Returning it stores 0. No exception in Python can come between the deed and the record.
+void pf_sampler_take_signal(void *taken);
+void pf_sampler_return_signal(void *taken);
 
 // Cuts static tasks into `parts` parts from now on. 0 leaves them to the scheduler.
 void pf_probe_set_split(struct futhark_context *, int parts);

@@ -60,7 +60,6 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
   int64_t began = pf_now();
   int did = pf_turn_to(&probe->threads[tid].ticker, PF_IDLE, began);
   int err = scheduler_execute_task(scheduler, &timed);
-  __atomic_thread_fence(__ATOMIC_ACQUIRE);
   pf_turn_to(&probe->threads[tid].ticker, did, 0);
   int64_t wall = pf_now() - began;
   if (loop.region != NULL && wall > PF_LONG_STRETCH_NS) {

@@ -47,20 +47,22 @@ static void pf_on_signal(int number, siginfo_t *info, void *interrupted) {
   }
 }
 
-int pf_sampler_take_signal(void) {
+void pf_sampler_take_signal(void *taken) {
   sigset_t blocked;  // A blocked signal may be one that the program waits for.
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
   struct sigaction ours = {.sa_sigaction = pf_on_signal, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
   for (int number = SIGRTMAX - 1; number >= SIGRTMIN; number--) {  // Valgrind keeps the last.
     if (!sigismember(&blocked, number) && sigaction(number, NULL, &old) == 0 &&
         old.sa_handler == SIG_DFL && sigaction(number, &ours, NULL) == 0) {
-      return number;
+      *(int *)taken = number;
+      return;
     }
   }
-  return 0;
 }
 
-void pf_sampler_return_signal(int number) {
+void pf_sampler_return_signal(void *taken) {
+  int number = *(int *)taken;
+  *(int *)taken = 0;
   // Ignoring it first discards any that a worker has yet to receive, which would now be fatal.
   struct sigaction action = {.sa_handler = SIG_IGN}, old;
   sigaction(number, &action, &old);
@@ -169,8 +171,8 @@ static __attribute__((noinline)) void pf_stop_sampling(struct scheduler *schedul
 
 #else
 
-int pf_sampler_take_signal(void) { return 0; }
-void pf_sampler_return_signal(int number) {}
+void pf_sampler_take_signal(void *taken) {}
+void pf_sampler_return_signal(void *taken) {}
 static inline int pf_turn_to(struct pf_ticker *ticker, int doing, int64_t now) { return PF_IDLE; }
 static inline void pf_start_sampling(struct scheduler *scheduler) {}
 static inline void pf_stop_sampling(struct scheduler *scheduler) {}

@@ -15,9 +15,14 @@ from typing import Any
 import futhark_data
 import numpy as np
 
+from pyfuthark.support.limits import MIB, check_unpacked
 from pyfuthark.support.wording import quoted
-from pyfuthark.toolchain.compilers.futhark import futhark_path
+from pyfuthark.toolchain.compilers.choosing import find_futhark
 
+MAX_RANK = 32
+
+_BINARY = re.compile(rb"\s*b\x02")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]"))
 _GZIP_MAGIC = b"\x1f\x8b"
 _LONG_INTEGER = re.compile(rb"(?<![\w.])-?\d{10,}(?![\w.])")
 _RANDOM_ITEM = re.compile(r"(?:\[[^\]]*\]\s*)*[^\s\[]+")
@@ -29,6 +34,7 @@ def from_argument(argument: str) -> list[Any]:
         return _from_bytes(sys.stdin.buffer.read(), "standard input")
     if os.path.lexists(argument):
         return from_file(Path(argument))
+    _refuse_deep_nesting(os.fsencode(argument), quoted(argument))
     try:
         # Plain numbers and lists have no type yet, so they can take their parameter's.
         return [json.loads(argument)]
@@ -52,22 +58,24 @@ def from_text(text: str, origin: str) -> list[Any]:
 
 
 def at_random(types: str) -> list[Any]:
-    """What `random input { types }` stands for: the same values every time."""
+    """What `random input { types }` stands for. As in `futhark test`, each starts from one seed."""
     options = [f"--generate={''.join(item.split())}" for item in _RANDOM_ITEM.findall(types)]
-    binary = _dataset_tool(options, b"")
-    if binary is None:
+    made = [_dataset_tool([option], b"") for option in options]
+    if None in made:
         raise ValueError(f"futhark dataset cannot make random input of {types!r}")
-    return _decoded(binary, b"", types)
+    return _decoded(b"".join(filter(None, made)), b"", types)
 
 
 def _from_bytes(content: bytes, origin: str) -> list[Any]:
     try:
         if content.startswith(_GZIP_MAGIC):
-            content = gzip.decompress(content)
+            content = _unpacked(content)
         if content.startswith(np.lib.format.MAGIC_PREFIX):
             return [np.load(io.BytesIO(content), allow_pickle=False)[()]]
-    except (EOFError, OSError, ValueError, zlib.error) as error:
+    except (EOFError, MemoryError, OSError, ValueError, zlib.error) as error:
         raise ValueError(f"cannot read {origin}: {error}") from error
+    if not _BINARY.match(content):
+        _refuse_deep_nesting(content, origin)
     binary = _dataset_tool([], content.removeprefix(codecs.BOM_UTF8))
     if binary is None:
         raise ValueError(
@@ -77,13 +85,29 @@ def _from_bytes(content: bytes, origin: str) -> list[Any]:
     return _decoded(binary, content, origin)
 
 
+def _unpacked(packed: bytes) -> bytes:
+    unpacked = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
+        while unpacked.write(stream.read(MIB)):
+            check_unpacked(unpacked.tell(), len(packed))
+    return unpacked.getvalue()
+
+
+def _refuse_deep_nesting(text: bytes, origin: str) -> None:
+    """Futhark's reader takes a kilobyte for each open bracket, and JSON's a frame of the stack."""
+    brackets = np.frombuffer(text.translate(None, _NOT_BRACKETS), np.uint8)
+    depths = np.cumsum(np.where(brackets == ord("["), np.int8(1), np.int8(-1)), dtype=np.int32)
+    if depths.max(initial=0) > MAX_RANK:
+        raise ValueError(f"{origin} nests arrays more than {MAX_RANK} deep, which is the limit")
+
+
 def _dataset_tool(options: list[str], content: bytes) -> bytes | None:
     """The binary output of `futhark dataset`, or None if it refuses.
 
     Text goes through it because futhark-data's own parser lacks `f32.inf`, `empty(...)` and
     `[1i64, 2]`, and is far slower.
     """
-    command = [str(futhark_path()), "dataset", "--binary", *options]
+    command = [str(find_futhark().path), "dataset", "--binary", *options]
     done = subprocess.run(command, input=content, capture_output=True)
     return done.stdout if done.returncode == 0 else None
 

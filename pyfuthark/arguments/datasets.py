@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pyfuthark.arguments import values
+from pyfuthark.arguments.blocks import Case, cases_for, cases_in
+from pyfuthark.arguments.scripts import files_read_by, run_script
 from pyfuthark.binding.program import Entry, Program, context_of
 from pyfuthark.binding.values.storing import grouped
 from pyfuthark.errors import notice
-from pyfuthark.profiling.arguments import values
-from pyfuthark.profiling.arguments.blocks import Case, cases_for, cases_in
-from pyfuthark.profiling.arguments.scripts import files_read_by, run_script
 from pyfuthark.support.wording import counted, listed, quoted
 
 # As with `futhark bench`, cases with these tags are left out unless there are no others.

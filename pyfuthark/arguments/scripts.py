@@ -4,14 +4,15 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pyfuthark.binding.program import Program
-from pyfuthark.profiling.arguments import values
+from pyfuthark.arguments import values
+from pyfuthark.binding.program import Program, context_of
+from pyfuthark.binding.values.casting import DTYPES
+from pyfuthark.binding.values.storing import grouped
 from pyfuthark.support.wording import quoted
 
 _TOKEN = re.compile(
@@ -31,15 +32,8 @@ _END = ("end", "the end")
 _CLOSERS = {")", "}", "]", ",", "let", "in", _END[1]}
 
 
-def _load_data(path: Path) -> Any:
-    found = values.from_file(path)
-    return found[0] if len(found) == 1 else tuple(found)
-
-
-_LOADERS: dict[str, Callable[[Path], Any]] = {
-    "$loaddata": _load_data,
-    "$loadbytes": lambda path: np.fromfile(path, np.uint8),
-}
+# A file's name is the last of each one's strings.
+_BUILT_IN = {"$loaddata": ["file"], "$loadbytes": ["file"], "$restore": ["type", "file"]}
 
 
 def run_script(script: str, program: Program, directory: Path) -> Any:
@@ -51,10 +45,13 @@ def run_script(script: str, program: Program, directory: Path) -> Any:
 
 
 def files_read_by(script: str) -> list[str]:
+    tokens = list(_tokens(script))
     return [
         _unquoted(argument)
-        for (_, function), (kind, argument) in pairwise(_tokens(script))
-        if function in _LOADERS and kind == "string"
+        for at, (_, function) in enumerate(tokens)
+        if function in _BUILT_IN
+        for kind, argument in tokens[at + len(_BUILT_IN[function]) :][:1]
+        if kind == "string"
     ]
 
 
@@ -147,16 +144,31 @@ class _Interpreter:
             return values.from_text(text, quoted(text))[0]
 
     def _apply(self, function: str, arguments: list[Any]) -> Any:
-        if function in _LOADERS:
-            if len(arguments) != 1 or getattr(arguments[0], "dtype", None) != np.uint8:
-                raise ValueError(f"{function} takes a file's name in quotes")
-            return _LOADERS[function](self._directory / arguments[0].tobytes().decode())
+        if function in _BUILT_IN:
+            return self._built_in(function, arguments)
         if function not in self._program:
-            raise ValueError(f"{function} is no entry point, nor one of {', '.join(_LOADERS)}")
+            raise ValueError(f"{function} is no entry point, nor one of {', '.join(_BUILT_IN)}")
         entry = self._program[function]
         if len(arguments) == 1 != len(entry.inputs) and isinstance(arguments[0], tuple):
             return entry(*arguments[0])
         return entry(*arguments)
+
+    def _built_in(self, function: str, arguments: list[Any]) -> Any:
+        wanted = _BUILT_IN[function]
+        if [getattr(given, "dtype", None) for given in arguments] != [np.uint8] * len(wanted):
+            names = " and ".join(f"a {noun}'s name" for noun in wanted)
+            raise ValueError(f"{function} takes {names} in quotes")
+        *types, file = (given.tobytes().decode() for given in arguments)
+        if function == "$loadbytes":
+            return np.fromfile(self._directory / file, np.uint8)
+        found = values.from_file(self._directory / file)
+        if types:
+            context = context_of(self._program)
+            if types[0] not in {*DTYPES, *context.library.types}:
+                raise ValueError(f"no entry point takes or gives a {types[0]}")
+            if not (found := grouped(context, types, found) or []):
+                raise ValueError(f"{file} does not hold one {types[0]}")
+        return found[0] if len(found) == 1 else tuple(found)
 
     def _listed(self, item: Callable[[], Any], closer: str) -> list[Any]:
         items: list[Any] = []

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+import futhark_data
 import numpy as np
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.profiling.arguments.datasets import datasets_for, input_files
-from pyfuthark.profiling.arguments.scripts import run_script
+from pyfuthark.arguments.datasets import datasets_for, input_files
+from pyfuthark.arguments.scripts import run_script
 
-PROGRAM = Path(__file__).parent.parent.parent / "programs" / "checked.fut"
+PROGRAM = Path(__file__).parent.parent / "programs" / "checked.fut"
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +29,15 @@ def program():
         ("pick empty([0]i64)", []),
         ("(-f32.inf, true, 0x10)", [-np.inf, 1, 16]),
         ('let (n, xs) = $loaddata "two.in" in stretch {factor = n, xs = xs}', [2, 4]),
+        ('stretch {factor = $restore "f32" "one.in", xs = [1]}', [2]),
+        ('(compound ($restore "(i32, []i32)" "pair.in")).scaled', [3, 6]),
         ('$loadbytes "two.in"', list(b"2f32 [1f32, 2]")),
     ],
 )
 def test_a_script_has_its_value(program, script, value, tmp_path):
     (tmp_path / "two.in").write_text("2f32 [1f32, 2]")
+    (tmp_path / "one.in").write_bytes(futhark_data.dumpb(np.float32(2)))
+    (tmp_path / "pair.in").write_text("3 [1, 2]")
     assert np.array(run_script(script, program, tmp_path)).tolist() == value
 
 
@@ -42,6 +47,8 @@ def test_a_script_has_its_value(program, script, value, tmp_path):
         ("absent 1", "absent is no entry point"),
         ('$loadimg "a.png"', "nor one of"),
         ("$loaddata 1", "name in quotes"),
+        ('$restore "banana" "/dev/null"', "takes or gives a banana"),
+        ('$restore "(i32, []i32)" "/dev/null"', "does not hold one"),
         ("ramp 1 2", "takes 1 argument"),
         ("ramp (1", "expected ,"),
         ("pick [1, 2", "expected ]"),

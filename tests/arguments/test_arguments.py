@@ -6,8 +6,8 @@ import futhark_data
 import numpy as np
 import pytest
 
-from pyfuthark.profiling.arguments import values
-from pyfuthark.profiling.arguments.blocks import cases_in
+from pyfuthark.arguments import values
+from pyfuthark.arguments.blocks import cases_in
 
 pytestmark = pytest.mark.usefixtures("futhark")
 
@@ -25,8 +25,7 @@ SOURCE = """\
 -- No separator here, so input { 3 } is prose.
 def x = 1 -- ==
 
--- ==
--- entry: f g'
+-- == entry: f g'
 -- random input {
 --   [2][3]f32 }
 -- input { -1 } error: negative
@@ -98,8 +97,10 @@ def test_every_form_of_a_file_gives_the_same_values(content, tmp_path):
         (gzip.compress(BINARY, mtime=0)[:-9], "cannot read"),
         (b"\x93NUMPY\x01", "cannot read"),
         (b"[1, 3000000000]", "write 3000000000i64"),
+        (b"[ " * 10**6, "more than 32 deep"),
+        (gzip.compress(bytes(2**20)) * 300, "unpacks to more than"),
     ],
-    ids=["short", "ragged", "foreign", "short gzip", "short npy", "too large"],
+    ids=["short", "ragged", "foreign", "short gzip", "short npy", "too large", "deep", "bomb"],
 )
 def test_a_bad_file_is_refused_with_its_cause(content, cause, tmp_path):
     (tmp_path / "bad.in").write_bytes(content)
@@ -123,5 +124,6 @@ def test_random_input_has_its_types_and_is_repeatable():
     size, matrix = values.at_random("-5i64 [2] [3]f32")
     assert (size, matrix.shape, matrix.dtype) == (-5, (2, 3), np.float32)
     assert np.array_equal(matrix, values.at_random("-5i64 [2][3]f32")[1])
+    assert np.array_equal(*values.at_random("[9]i32 [9]i32"))
     with pytest.raises(ValueError, match="cannot make"):
         values.at_random("[2]banana")

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-_COMMENT_RUN = re.compile(r"(?:^--.*\n?)+", re.MULTILINE)
-_SEPARATOR = re.compile(r"^--[ \t]*==[ \t]*$", re.MULTILINE)
+_BLOCK = re.compile(r"^-- ==(.*(?:\n--(?! ==).*)*)", re.MULTILINE)
 _TOKEN = re.compile(
     r"""
       (?P<directive> (?:entry|error|warning|property): .* )
@@ -68,10 +67,8 @@ def compile_error(source: str) -> str | None:
 
 
 def _blocks(source: str) -> Iterator[str]:
-    """What follows the `==` line in each run of comments, without the comment marks."""
-    for comments in _COMMENT_RUN.findall(source):
-        if separator := _SEPARATOR.search(comments):
-            yield re.sub(r"^--", "", comments[separator.end() :], flags=re.MULTILINE)
+    """What follows each `-- ==`, on its line and in the comments below, without their marks."""
+    return (block.replace("\n--", "\n") for block in _BLOCK.findall(source))
 
 
 def _block_cases(block: str) -> list[Case]:
