@@ -1,4 +1,4 @@
-"""Keeps what a release promises: the names in its manual, and files that it saved with their numbers.
+"""Keeps what a release promises: the names in its manual, and what it saved, with the numbers.
 
 Run `python tests/released/record.py tests/released/COMMIT` in that release's checkout.
 """
