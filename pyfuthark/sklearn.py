@@ -46,6 +46,10 @@ class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An argument that is newer than the pickle gets its default.
+        super().__setstate__(type(self)().get_params() | state)
+
     def _validated(self, X: Any, **checks: Any) -> Floats:
         if np.ma.is_masked(X):
             raise TypeError("X is a masked array, whose mask would be lost: mark gaps with NaN")
@@ -71,8 +75,6 @@ class QuantileNormalizer(OneToOneFeatureMixin, _Transformer):  # type: ignore[mi
     Attributes:
         target_: The distribution, ascending.
     """
-
-    log2 = False  # for estimators pickled before it was an argument
 
     def __init__(
         self,
@@ -134,10 +136,6 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
         explained_variance_, explained_variance_ratio_, n_components_: As in that `PCA`.
         target_: The distribution that samples are given, or None.
     """
-
-    # Estimators pickled before these were arguments have neither.
-    min_value: float | None = None
-    min_samples: int | float | None = None
 
     def __init__(
         self,

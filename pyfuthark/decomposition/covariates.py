@@ -64,14 +64,13 @@ def covariates(
 
 
 def associations(
-    scores: pd.DataFrame, quality: pd.DataFrame | None, sheet: pd.DataFrame | None
+    scores: pd.DataFrame, quality: pd.DataFrame, sheet: pd.DataFrame | None
 ) -> pd.DataFrame:
     """Adjusted R² of each component on each column of a typed sheet, and on the samples' depth."""
     columns = {} if sheet is None else {str(name): cells for name, cells in sheet.items()}
-    if quality is not None:
-        depth = {name: quality[name].astype(np.float64) for name in ("total", "detected")}
-        columns = {f"{name} (sheet)" if name in depth else name: columns[name] for name in columns}
-        columns |= depth
+    depth = quality[["total", "detected"]].astype(np.float64).dropna(axis=1, how="all")
+    columns = {f"{name} (sheet)" if name in depth else name: columns[name] for name in columns}
+    columns |= {str(name): cells for name, cells in depth.items()}
     values = scores.to_numpy(dtype=np.float64)
     shares = np.reshape(
         [_adjusted_r2(values, cells) for cells in columns.values()], (len(columns), values.shape[1])

@@ -66,22 +66,20 @@ def pca(
         from pyfuthark.decomposition.dask import blocks, fitting
 
         matrix = blocks.whole_samples(x)
-        n_features = matrix.shape[1]
         k = _components_to_fit(asked, matrix.shape, settings)
         fit, counts = fitting.fit(matrix, k, settings, threads)
     else:
         values, labels = as_matrix(x)
-        n_features = values.shape[1]
         k = _components_to_fit(asked, values.shape, settings)
         with naming_bad_values(values, Demands.of_fit(settings), labels):
             fit = kernel.fit(values, k, settings, threads=threads)
         counts = not settings.log2 and notices.looks_like_counts(values)
-    _check_outcome(fit, asked, n_features)
-    ids = labels.samples if labels else None
-    remarks = tuple(notices.about_fit(fit, settings, n_features, ids, counts=counts))
+    _check_outcome(fit, asked)
+    fit = replace(fit, labels=labels)
+    remarks = tuple(notices.about_fit(fit, counts=counts))
     for remark in remarks:
         notice(remark)
-    return Model(fit, settings, n_features, labels, remarks)
+    return Model(replace(fit, notices=remarks))
 
 
 def quantile_normalize(
@@ -178,8 +176,8 @@ def _check_components(asked: int | None, n: int, u: int, why: str = "") -> None:
         )
 
 
-def _check_outcome(fit: Fit, asked: int | None, n_features: int) -> None:
-    filtered = 0 if fit.kept is None else n_features - len(fit.kept)
+def _check_outcome(fit: Fit, asked: int | None) -> None:
+    filtered = 0 if fit.kept is None else fit.n_features - len(fit.kept)
     left_out = {"filtered": filtered, "incomplete": fit.incomplete, "constant": fit.constant}
     causes = " and ".join(f"{count:,} {cause}" for cause, count in left_out.items() if count)
     if len(fit.used) == 0:

@@ -7,16 +7,20 @@ results have its type. The same input gives the same bits on any number of threa
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.binding.shipped import shipped_program
+from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Missing, Settings
 from pyfuthark.decomposition.settings import Ties as Ties
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Floats = NDArray[np.floating[Any]]
 Doubles = NDArray[np.float64]
@@ -75,6 +79,16 @@ class Measures:
         )
 
     @classmethod
+    def unknown(cls, n_samples: int) -> Self:
+        """All NaN."""
+        column: NDArray[Any] = np.full(n_samples, np.nan)
+        return cls(*[column] * 6, *[np.full((n_samples, 5), np.nan)] * 2)
+
+    @property
+    def are_known(self) -> bool:
+        return not np.isnan(self.detected[:1]).any()
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
@@ -82,11 +96,10 @@ class Measures:
 
 @dataclass(frozen=True)
 class Fit:
-    """A model of n samples, u used features and k components: `design @ basis`.
+    """All that a `Model` is made of, for n samples, u used features and k components."""
 
-    Pickles name this class, and older ones lack the fields that have a default.
-    """
-
+    settings: Settings
+    n_features: int
     design: Floats
     """n by k+1: a column of ones, then the scores."""
     basis: Floats
@@ -106,11 +119,26 @@ class Fit:
     """Kept features left out for a missing value or, with `missing="mean"`, for having no other."""
     constant: int
     """How many features `scale` left out, among those that `top` would have kept."""
-    kept: Integers | None = None
+    kept: Integers | None
     """The columns of `x` that passed the filter, ascending. None without one."""
-    measures: Measures | None = None
+    measures: Measures
     route: str | None = None
     """How the solver found the components."""
+    labels: Labels | None = None
+    notices: tuple[str, ...] = ()
+    sheet: "pd.DataFrame | None" = None
+    """What is known of the samples, in their order: scales as floats, and the rest categorical."""
+
+    def sample_ids(self) -> "pd.Index[Any]":
+        import pandas as pd
+
+        return pd.RangeIndex(len(self.design)) if self.labels is None else self.labels.samples
+
+    def used_symbols(self) -> list[str] | None:
+        if self.labels is None or not self.labels.symbols:
+            return None
+        used = spelled(self.labels.features[self.used])
+        return [self.labels.symbols.get(feature, "") for feature in used]
 
 
 def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) -> Fit:
@@ -131,7 +159,8 @@ def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) ->
         kept=kept,
         route=result["route"].name,
         dtype=x.dtype,
-        scale=settings.scale,
+        settings=settings,
+        n_features=x.shape[1],
     )
 
 
@@ -144,7 +173,8 @@ def fit_of(
     kept: Integers | None,
     route: str,
     dtype: np.dtype[Any],
-    scale: bool,
+    settings: Settings,
+    n_features: int,
 ) -> Fit:
     """A `Fit` of type `dtype` from Futhark's records, whether of one call or of Dask's passes."""
 
@@ -156,12 +186,14 @@ def fit_of(
     if np.isinf(deviations).any():
         accept("out_of_range", dtype)
     return Fit(
+        settings=settings,
+        n_features=n_features,
         design=rounded(model["design"]),
         basis=basis,
-        components=rounded(model["unscaled"]) if scale else basis[1:],
+        components=rounded(model["unscaled"]) if settings.scale else basis[1:],
         explained_variance=rounded(model["explained_variance"]),
         total_variance=float(model["total_variance"]),
-        deviations=deviations if scale else None,
+        deviations=deviations if settings.scale else None,
         target=None if target is None else rounded(target),
         used=features["used"] if kept is None else kept[features["used"]],
         incomplete=int(features["incomplete"]),
@@ -220,32 +252,22 @@ def normalize(
 
 
 def project(
-    x: Floats,
-    fit: Fit,
-    settings: Settings,
-    *,
-    missing: Missing = "raise",
-    threads: int | None = None,
+    x: Floats, fit: Fit, *, missing: Missing = "raise", threads: int | None = None
 ) -> Floats:
     """Scores (n by k) of new samples, which have the columns that `fit.kept` and `fit.used` index.
 
     The model's arrays are converted to the type of `x`. A used feature may be NaN only if `missing`
     is "mean". Raises as `accept` does.
     """
-    scores: Floats = _project(x, fit, settings, missing, threads, measured=False)["scores"]
+    scores: Floats = _project(x, fit, missing, threads, measured=False)["scores"]
     return scores
 
 
 def assess(
-    x: Floats,
-    fit: Fit,
-    settings: Settings,
-    *,
-    missing: Missing = "raise",
-    threads: int | None = None,
+    x: Floats, fit: Fit, *, missing: Missing = "raise", threads: int | None = None
 ) -> tuple[Floats, Measures]:
     """`project`, with the samples' measures."""
-    result = _project(x, fit, settings, missing, threads, measured=True)
+    result = _project(x, fit, missing, threads, measured=True)
     return result["scores"], Measures.of(result["census"], result["measures"], len(fit.used))
 
 
@@ -292,13 +314,7 @@ def accept(refusal: str, dtype: np.dtype[Any], kept: Integers | None = None) -> 
 
 
 def _project(
-    x: Floats,
-    fit: Fit,
-    settings: Settings,
-    missing: Missing,
-    threads: int | None,
-    *,
-    measured: bool,
+    x: Floats, fit: Fit, missing: Missing, threads: int | None, *, measured: bool
 ) -> Record:
     model = {
         "target": _like(x, fit.target),
@@ -307,7 +323,7 @@ def _project(
         "deviation": _like(x, fit.deviations),
         "components": _like(x, fit.components),
     }
-    options = {**options_of(settings, x.shape[1]), "missing": missing}
+    options = {**options_of(fit.settings, x.shape[1]), "missing": missing}
     columns = columns_of(fit.kept, x.shape[1])
     result: Record = _call("project", threads, x, columns, model, options, measured)
     accept(result["refusal"].name, x.dtype, fit.kept)

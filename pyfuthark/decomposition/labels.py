@@ -29,7 +29,8 @@ def frame(values: NDArray[Any], index: Any, columns: Any, *, copy: bool = False)
     return pd.DataFrame(values, index=index, columns=columns, copy=copy)
 
 
-def as_text(ids: "pd.Index[Any]") -> list[str]:
+def spelled(ids: "pd.Index[Any]") -> list[str]:
+    """The ids as text, which is how files and saved models hold them."""
     return list(map(str, ids.tolist()))
 
 

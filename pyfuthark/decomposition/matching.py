@@ -2,13 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.decomposition.kernel import Integers
+from pyfuthark.decomposition.labels import spelled
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ABSENT = -1
 
@@ -17,45 +22,62 @@ _ACCESSION = re.compile(
     r"(ENS[A-Z]*\d{11}|(?:A[CP]|N[CGMPRTW]|X[MPR]|[WY]P)_\d{6,})(?:\.\d+)?(_PAR_Y)?"
 )
 
-_Positions = dict[str, list[int]]
-
 
 def match_features(
-    fitted_ids: list[str], given_ids: list[str], needed: Sequence[int], *, fill: bool = False
-) -> NDArray[np.int64]:
-    """For each `needed` position in `fitted_ids`, the position of the same id in `given_ids`.
+    fitted: "pd.Index[Any]", given: "pd.Index[Any]", needed: Integers, *, fill: bool = False
+) -> Integers:
+    """For each `needed` position in `fitted`, the position of the same id in `given`.
 
     With `fill`, up to half of the needed features may be `ABSENT`.
     """
-    if fitted_ids == given_ids:
-        return np.array(needed, dtype=np.int64)
-    in_fitted, in_given = _positions(fitted_ids), _positions(given_ids)
-    versions = _other_versions(in_fitted, in_given)
-    for ours, theirs in versions.items():
-        in_given[ours] = in_given.pop(theirs)
-    names = list(dict.fromkeys(fitted_ids[position] for position in needed))
-    _check_absent([name for name in names if name not in in_given], len(names), fill)
+    import pandas as pd
 
-    names = [name for name in names if name in in_given]
-    if uneven := [name for name in names if len(in_given[name]) != len(in_fitted[name])]:
+    fitted_ids, given_ids = _as_array(fitted), _as_array(given)
+    if np.array_equal(fitted_ids, given_ids):
+        return needed
+    # From here on, an id is its place in `names`.
+    codes, names = pd.factorize(np.concatenate([fitted_ids, given_ids]))
+    ours, theirs = codes[: len(fitted)], codes[len(fitted) :]
+    same_as = _other_versions(names, ours, theirs)
+    renamed = np.flatnonzero(same_as != np.arange(len(names)))
+    theirs = same_as[theirs]
+    n_ours, n_theirs, n_needed = (
+        np.bincount(ids, minlength=len(names)) for ids in (ours, theirs, ours[needed])
+    )
+    is_needed = n_needed > 0
+    _check_absent(names[is_needed & (n_theirs == 0)].tolist(), int(is_needed.sum()), fill)
+
+    is_matched = is_needed & (n_theirs > 0)
+    if len(uneven := names[is_matched & (n_theirs != n_ours)]):
         raise ValueError(
             "these feature ids occur a different number of times in the new data and in the "
             f"model, so they cannot be matched: {listed(uneven)}"
         )
-    if updated := [name for name in names if name in versions]:
+    if len(updated := renamed[is_matched[same_as[renamed]]]):
+        new, old = names[updated[0]], names[same_as[updated[0]]]
         notice(
             f"matched {counted(len(updated), 'feature')} whose ids differ only by a version "
-            f"suffix, such as {quoted(versions[updated[0]])} to the model's {quoted(updated[0])}"
+            f"suffix, such as {quoted(new)} to the model's {quoted(old)}"
         )
-    if repeated := [name for name in names if len(in_fitted[name]) > 1]:
+    if len(repeated := names[is_matched & (n_ours > 1)]):
         notice(f"repeated feature ids were matched in order of appearance: {listed(repeated)}")
-    if unknown := [name for name in in_given if name not in in_fitted]:
+    if len(unknown := names[(n_ours == 0) & (n_theirs > 0)]):
         notice(f"left out {counted(len(unknown), 'feature')} new to the model: {listed(unknown)}")
 
-    source: dict[int, int] = {}
-    for name in names:
-        source.update(zip(in_fitted[name], in_given[name], strict=True))
-    return np.array([source.get(position, ABSENT) for position in needed], dtype=np.int64)
+    source = np.full(len(ours), ABSENT)
+    source[_in_order_of_id(ours, is_matched)] = _in_order_of_id(theirs, is_matched)
+    return source[needed]
+
+
+def _as_array(ids: "pd.Index[Any]") -> NDArray[np.object_]:
+    is_text = ids.inferred_type == "string" and not ids.hasnans
+    return np.asarray(ids if is_text else spelled(ids), dtype=object)
+
+
+def _in_order_of_id(ids: Integers, is_wanted: NDArray[np.bool_]) -> Integers:
+    """The positions of the wanted ids. Those of a repeated one stay in order."""
+    positions = np.flatnonzero(is_wanted[ids])
+    return positions[np.argsort(ids[positions], kind="stable")]
 
 
 def _check_absent(absent: list[str], n_needed: int, fill: bool) -> None:
@@ -71,26 +93,21 @@ def _check_absent(absent: list[str], n_needed: int, fill: bool) -> None:
     raise ValueError(f"{lack} that the model needs{remedy}: {listed(absent)}{advice}")
 
 
-def _positions(ids: list[str]) -> _Positions:
-    positions = defaultdict(list)
-    for position, name in enumerate(ids):
-        positions[name].append(position)
-    return dict(positions)
+def _other_versions(names: NDArray[np.object_], ours: Integers, theirs: Integers) -> Integers:
+    """Each id itself or, for a given one with no equal, the fitted one that it alone can update."""
+    same_as = np.arange(len(names))
+    old, new = ours[~np.isin(ours, theirs)], theirs[~np.isin(theirs, ours)]
+    if len(old) and len(new):
+        candidates = _by_accession(names, new)
+        for accession, ids in _by_accession(names, old).items():
+            if len(ids) == len(candidates.get(accession, ())) == 1:
+                same_as[candidates[accession][0]] = ids[0]
+    return same_as
 
 
-def _other_versions(in_fitted: _Positions, in_given: _Positions) -> dict[str, str]:
-    """The given id for each fitted one that has no equal, if each is the other's only version."""
-    ours, theirs = _by_accession(in_fitted, in_given), _by_accession(in_given, in_fitted)
-    return {
-        names[0]: theirs[accession][0]
-        for accession, names in ours.items()
-        if len(names) == len(theirs.get(accession, ())) == 1
-    }
-
-
-def _by_accession(ids: _Positions, matched: _Positions) -> dict[tuple[str, ...], list[str]]:
-    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for name, positions in ids.items():
-        if name not in matched and (accession := _ACCESSION.fullmatch(name)):
-            groups[accession.groups("")] += [name] * len(positions)
+def _by_accession(names: NDArray[np.object_], ids: Integers) -> dict[tuple[str, ...], list[int]]:
+    groups = defaultdict(list)
+    for code, name in zip(ids.tolist(), names[ids], strict=True):
+        if accession := _ACCESSION.fullmatch(name):
+            groups[accession.groups("")].append(code)
     return groups

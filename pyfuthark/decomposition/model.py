@@ -1,6 +1,7 @@
 """A fitted PCA: its results as arrays or labelled tables, and what it does to new samples."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 from pyfuthark.decomposition import projection, storage
 from pyfuthark.decomposition.kernel import Fit, Floats
 from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
-from pyfuthark.decomposition.quality import spreads
-from pyfuthark.decomposition.settings import Filling, Settings
+from pyfuthark.decomposition.quality import Assessment, spreads
+from pyfuthark.decomposition.settings import Filling
 from pyfuthark.errors import notice
 from pyfuthark.support.files import StrPath
 from pyfuthark.support.wording import counted
@@ -40,26 +41,11 @@ class Model:
         total_variance: The sum of the used features' variances.
     """
 
-    # Pickles of format 1's time have neither.
-    _notices: tuple[str, ...] = ()
-    _sheet: "pd.DataFrame | None" = None
-
-    def __init__(
-        self,
-        fit: Fit,
-        settings: Settings,
-        n_features: int,
-        labels: Labels | None,
-        notices: tuple[str, ...] = (),
-        sheet: "pd.DataFrame | None" = None,
-    ) -> None:
-        self._notices = notices
-        self._sheet = sheet
+    def __init__(self, fit: Fit) -> None:
         self._fit = fit
-        self._labels = labels
-        self.settings = settings
+        self.settings = fit.settings
         self.n_samples = len(fit.design)
-        self.n_features = n_features
+        self.n_features = fit.n_features
         self.n_features_used = len(fit.used)
         self.n_components = len(fit.components)
         self.total_variance = float(fit.total_variance)
@@ -124,10 +110,9 @@ class Model:
     @cached_property
     def quality(self) -> "pd.DataFrame":
         """For each sample: total, detected, missing, score_distance, residual and outlier."""
-        table = self._stored.assessment().table(self._fit)
-        if table is None:
-            raise ValueError(self._stored.lacks("quality measures"))
-        return table
+        if not self._fit.measures.are_known:
+            raise ValueError(storage.UNMEASURED)
+        return Assessment.of_fitted(self._fit).table(self._fit)
 
     def transform(
         self, x: object, *, missing: Filling = "raise", threads: int | None = None
@@ -138,14 +123,13 @@ class Model:
         With `missing="mean"`, the model's means stand in for absent features and missing values.
         A DataFrame gives a DataFrame, and a Dask array a Dask array that is not yet computed.
         """
-        return projection.transform(self._stored, x, missing, threads)
+        return projection.transform(self._fit, x, missing, threads)
 
     def assess(
         self, x: object, *, missing: Filling = "raise", threads: int | None = None
     ) -> "pd.DataFrame":
         """As `quality`, for new samples, which are taken as `transform` takes them."""
-        table = projection.assess(self._stored, x, missing, threads).table(self._fit)
-        return cast("pd.DataFrame", table)
+        return projection.assess(self._fit, x, missing, threads).table(self._fit)
 
     def associations(
         self, samples: object = None, *, categorical: Names = (), numeric: Names = ()
@@ -158,8 +142,8 @@ class Model:
             numeric: Columns whose numbers are a scale, however few they are.
         """
         table = study_of(self, samples, categorical=categorical, numeric=numeric).associations
-        if self._fit.measures is None:
-            notice(self._stored.lacks("totals and numbers of features detected"))
+        if not self._fit.measures.are_known:
+            notice(storage.UNMEASURED)
         return cast("pd.DataFrame", table)
 
     def plot(
@@ -199,7 +183,7 @@ class Model:
                 f"the model saw {self.n_samples:,} samples and {self.n_features:,} features, but "
                 f"there are ids for {len(labels.samples):,} and {len(labels.features):,}"
             )
-        return Model(*self._stored._replace(labels=labels))
+        return Model(replace(self._fit, labels=labels))
 
     def with_sheet(
         self, samples: object, *, categorical: Names = (), numeric: Names = ()
@@ -207,12 +191,12 @@ class Model:
         """The same model, keeping this sample sheet for `associations`, `plot` and `report`."""
         from pyfuthark.decomposition.studies import typed_sheet
 
-        bare = self._stored._replace(sheet=None)
-        return Model(*bare._replace(sheet=typed_sheet(bare, samples, categorical, numeric)))
+        bare = replace(self._fit, sheet=None)
+        return Model(replace(bare, sheet=typed_sheet(bare, samples, categorical, numeric)))
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, whole or not at all. `load_model` reads it."""
-        storage.write(path, self._stored)
+        storage.write(path, self._fit)
 
     def __repr__(self) -> str:
         share = float(np.sum(self.explained_variance_ratio))
@@ -232,22 +216,22 @@ class Model:
 
         return notebook_figure(study_of(self))
 
-    @property
-    def _stored(self) -> storage.Stored:
-        return storage.Stored(
-            self._fit, self.settings, self.n_features, self._labels, self._notices, self._sheet
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_fit": self._fit}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Model.__init__(self, storage.from_pickle(state))
 
     def _labelled(self, values: Floats, *axes: str) -> Table:
-        values = values.copy()
-        if self._labels is None or not self._labels.tables:
+        values, labels = values.copy(), self._fit.labels
+        if labels is None or not labels.tables:
             return values
         import pandas as pd
 
         components = component_names(self.n_components)
         ids: dict[str, Any] = {
-            "samples": self._labels.samples,
-            "features": self._labels.features[self._fit.used],
+            "samples": labels.samples,
+            "features": labels.features[self._fit.used],
             "components": components,
             "terms": ["unity", *components],
         }
@@ -258,7 +242,7 @@ class Model:
 
 def load_model(path: StrPath) -> Model:
     """Read a model that `Model.save` wrote. Nothing in the file is ever run."""
-    return Model(*storage.read(path))
+    return Model(storage.read(path))
 
 
 def spreads_of(model: Model) -> Floats:
@@ -282,6 +266,6 @@ def study_of(
 
     from pyfuthark.decomposition.studies import study
 
-    stored, index = model._stored, None if ids is None else pd.Index(list(ids))
+    stored, index = model._fit, None if ids is None else pd.Index(list(ids))
     assessed = None if new is None else projection.assess(stored, new, missing, threads, index)
     return study(stored, samples, assessed, categorical, numeric)

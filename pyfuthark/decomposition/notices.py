@@ -8,7 +8,6 @@ import numpy as np
 from pyfuthark.decomposition.kernel import Fit, Floats, Measures
 from pyfuthark.decomposition.labels import are_row_numbers
 from pyfuthark.decomposition.quality import Flags, OutlierMap, thinned
-from pyfuthark.decomposition.settings import Settings
 from pyfuthark.support.wording import counted, listed
 
 _SAMPLES_INSPECTED = 8
@@ -37,16 +36,15 @@ def looks_like_counts(x: Floats) -> bool:
     return bool(largest >= _TIMES_THE_MEDIAN * np.median(observed))
 
 
-def about_fit(
-    fit: Fit, settings: Settings, n_features: int, ids: Any, *, counts: bool
-) -> Iterator[str]:
-    """The text of each notice. `ids` are those of the samples, or None."""
+def about_fit(fit: Fit, *, counts: bool) -> Iterator[str]:
+    """The text of each notice."""
+    settings, ids = fit.settings, fit.labels and fit.labels.samples
     if counts and not settings.log2:
         yield (
             "the values look like raw counts, so a few abundant features will dominate the "
             "components: consider log2=True (--log2)"
         )
-    seen = counted(n_features, "feature")
+    seen = counted(fit.n_features, "feature")
     if fit.incomplete:
         why = "having no observed value" if settings.missing == "mean" else "having missing values"
         yield f"left out {fit.incomplete:,} of {seen} for {why}"
@@ -55,7 +53,7 @@ def about_fit(
     if fit.total_variance == 0:
         stage = " after normalisation" if settings.quantile else ""
         yield f"the samples are all the same{stage}, so every component has zero variance"
-    if fit.measures is not None and (rule := OutlierMap.of(fit)):
+    if rule := OutlierMap.of(fit):
         if (flags := rule.flags(rule.fitted)).any():
             yield about_outliers(flags, ids, "the others", "model.quality")
         leading = fit.design[:, 1 : 1 + min(_LEADING, len(rule.spread))]

@@ -12,12 +12,12 @@ from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
 from pyfuthark.decomposition.kernel import Fit, Floats, Measures
-from pyfuthark.decomposition.labels import Labels, Table, as_text, component_names, frame
+from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
 from pyfuthark.decomposition.matching import ABSENT, match_features
 from pyfuthark.decomposition.notices import about_outliers
 from pyfuthark.decomposition.quality import FEWEST_JUDGED, Assessment, OutlierMap
-from pyfuthark.decomposition.settings import Filling, Settings, check_choice, optional_count
-from pyfuthark.decomposition.storage import Stored
+from pyfuthark.decomposition.settings import Filling, check_choice, optional_count
+from pyfuthark.decomposition.storage import UNMEASURED
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted, quoted
 
@@ -36,24 +36,25 @@ class _LinedUp(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Projector:
     fit: Fit
-    settings: Settings
     missing: Filling
     threads: int | None
 
     def run(
-        self, job: Callable[..., _Result], values: Floats, labels: Labels | None, first_row: int = 0
+        self,
+        compute: Callable[..., _Result],
+        values: Floats,
+        labels: Labels | None,
+        first_row: int = 0,
     ) -> tuple[_Result, int]:
-        """What the kernel's `job` gives, and how many values the model's means stood in for."""
+        """What the kernel's `compute` gives, and how many values the model's means stood in for."""
         n_gaps = self._count_gaps(values, labels, first_row) if self.missing == "mean" else 0
-        demands = Demands.of_transform(self.settings, self.fit.used, self.missing)
+        demands = Demands.of_transform(self.fit.settings, self.fit.used, self.missing)
         with naming_bad_values(values, demands, labels, first_row):
-            result = job(
-                values, self.fit, self.settings, missing=self.missing, threads=self.threads
-            )
+            result = compute(values, self.fit, missing=self.missing, threads=self.threads)
         return result, n_gaps
 
     def _count_gaps(self, values: Floats, labels: Labels | None, first_row: int) -> int:
-        needed = _needed(self.fit, self.settings, values.shape[1])
+        needed = _needed(self.fit)
         gaps = np.isnan(values).take(needed, axis=1).sum(axis=1)
         if (too_many := 2 * gaps > len(needed)).any():
             row = int(too_many.argmax())
@@ -66,9 +67,9 @@ class _Projector:
         return int(gaps.sum())
 
 
-def transform(model: Stored, x: object, missing: Filling, threads: int | None) -> Table:
+def transform(model: Fit, x: object, missing: Filling, threads: int | None) -> Table:
     threads = _checked(missing, threads)
-    k = len(model.fit.components)
+    k = len(model.components)
     if is_dask_array(x):
         from pyfuthark.decomposition.dask import mapping
 
@@ -76,7 +77,7 @@ def transform(model: Stored, x: object, missing: Filling, threads: int | None) -
         return mapping.map_samples(x, project, k)
 
     values, labels, fit, n_absent = _line_up(model, *as_matrix(x), missing)
-    projector = _Projector(fit, model.settings, missing, threads)
+    projector = _Projector(fit, missing, threads)
     scores, n_gaps = projector.run(kernel.project, values, labels)
     _tell_filled(model, len(values), n_absent, n_gaps)
     if labels is None or not labels.tables:
@@ -85,7 +86,7 @@ def transform(model: Stored, x: object, missing: Filling, threads: int | None) -
 
 
 def assess(
-    model: Stored, x: object, missing: Filling, threads: int | None, ids: Any = None
+    model: Fit, x: object, missing: Filling, threads: int | None, ids: Any = None
 ) -> Assessment:
     """`ids` are for samples that have none of their own."""
     import pandas as pd
@@ -97,7 +98,7 @@ def assess(
     else:
         given, given_labels = as_matrix(x)
         values, labels, fit, n_absent = _line_up(model, given, given_labels, missing)
-        projector = _Projector(fit, model.settings, missing, threads)
+        projector = _Projector(fit, missing, threads)
         (scores, measures), n_gaps = projector.run(kernel.assess, values, labels)
         if values is not given:
             total, detected, n_missing = kernel.census(given, threads=threads)
@@ -108,9 +109,9 @@ def assess(
     _tell_filled(model, len(scores), n_absent, n_gaps)
 
     ids = pd.RangeIndex(len(scores)) if ids is None else ids
-    if (rule := OutlierMap.of(model.fit)) is None:
+    if (rule := OutlierMap.of(model)) is None:
         few = f"the model was fitted to fewer than {FEWEST_JUDGED} samples"
-        notice(f"cannot tell outliers: {few if model.fit.measures else model.lacks('residuals')}")
+        notice(f"cannot tell outliers: {few if model.measures.are_known else UNMEASURED}")
         return Assessment(scores, ids, measures, None, None)
     distances = rule.distances(scores, measures.residual)
     flags = rule.flags(distances)
@@ -124,32 +125,32 @@ def _checked(missing: object, threads: object) -> int | None:
     return optional_count("threads", threads)
 
 
-def _needed(fit: Fit, settings: Settings, n_features: int) -> NDArray[np.int64]:
+def _needed(fit: Fit) -> NDArray[np.int64]:
     """A sample's ranks depend on all its features, so normalisation needs the unused ones too."""
-    if not settings.quantile:
+    if not fit.settings.quantile:
         return fit.used
-    return np.arange(n_features) if fit.kept is None else fit.kept
+    return kernel.columns_of(fit.kept, fit.n_features)
 
 
-def _line_up(model: Stored, values: Floats, labels: Labels | None, missing: Filling) -> _LinedUp:
+def _line_up(model: Fit, values: Floats, labels: Labels | None, missing: Filling) -> _LinedUp:
     if labels is None or model.labels is None:
         _check_width(model, values.shape[1])
-        return _LinedUp(values, labels, model.fit)
-    needed = _needed(model.fit, model.settings, model.n_features)
+        return _LinedUp(values, labels, model)
+    needed = _needed(model)
     features = model.labels.features
-    # As text, since that is how files and saved models hold ids.
-    ours, theirs = as_text(features), as_text(labels.features)
-    columns = match_features(ours, theirs, needed.tolist(), fill=missing == "mean")
+    columns = match_features(features, labels.features, needed, fill=missing == "mean")
     if values.shape[1] == model.n_features and np.array_equal(columns, needed):
-        return _LinedUp(values, labels, model.fit)
+        return _LinedUp(values, labels, model)
     absent = columns == ABSENT
     values = values.take(columns, axis=1)
     values[:, absent] = np.nan
-    fit = replace(model.fit, kept=None, used=np.searchsorted(needed, model.fit.used))
+    fit = replace(
+        model, n_features=len(needed), kept=None, used=np.searchsorted(needed, model.used)
+    )
     return _LinedUp(values, replace(labels, features=features[needed]), fit, int(absent.sum()))
 
 
-def _check_width(model: Stored, n_features: int) -> None:
+def _check_width(model: Fit, n_features: int) -> None:
     if n_features != model.n_features:
         raise ValueError(
             f"x has {counted(n_features, 'feature')}, but the model was fitted to "
@@ -157,13 +158,15 @@ def _check_width(model: Stored, n_features: int) -> None:
         )
 
 
-def _for_workers(model: Stored, x: Any, missing: Filling, threads: int | None) -> _Projector:
+def _for_workers(model: Fit, x: Any, missing: Filling, threads: int | None) -> _Projector:
     from pyfuthark.decomposition.dask.blocks import whole_samples
 
     _check_width(model, whole_samples(x).shape[1])
     # The workers have no use for what the model knows of its own samples.
-    fit = replace(model.fit, design=model.fit.design[:0], measures=None)
-    return _Projector(fit, model.settings, missing, threads or 1)
+    fit = replace(
+        model, design=model.design[:0], measures=Measures.unknown(0), labels=None, sheet=None
+    )
+    return _Projector(fit, missing, threads or 1)
 
 
 def _project_block(values: Floats, projector: _Projector, first_row: int) -> Floats:
@@ -175,7 +178,7 @@ def _measure_block(block: object, projector: _Projector, first_row: int) -> Any:
 
 
 def _measure_blocks(
-    model: Stored, x: Any, missing: Filling, threads: int | None
+    model: Fit, x: Any, missing: Filling, threads: int | None
 ) -> tuple[Floats, Measures, int]:
     from pyfuthark.decomposition.dask.blocks import first_rows, whole_samples
     from pyfuthark.decomposition.dask.passes import Blocks, check_workers, shared
@@ -189,9 +192,9 @@ def _measure_blocks(
     return np.concatenate(scores), Measures.joined(measures), sum(gaps)
 
 
-def _tell_filled(model: Stored, n_samples: int, n_absent: int, n_gaps: int) -> None:
+def _tell_filled(model: Fit, n_samples: int, n_absent: int, n_gaps: int) -> None:
     """`n_gaps` includes the values of the absent features."""
-    needed = counted(len(_needed(model.fit, model.settings, model.n_features)), "feature")
+    needed = counted(len(_needed(model)), "feature")
     n_missing = n_gaps - n_absent * n_samples
     counts = {"absent feature": n_absent, "missing value": n_missing}
     if filled := " and ".join(counted(count, noun) for noun, count in counts.items() if count):

@@ -80,7 +80,7 @@ class OutlierMap:
     def of(cls, fit: Fit) -> "OutlierMap | None":
         """None if the model has too few samples to judge by, or does not know their residuals."""
         scores, n = fit.design[:, 1:], len(fit.design)
-        if fit.measures is None or n < FEWEST_JUDGED:
+        if n < FEWEST_JUDGED or not fit.measures.are_known:
             return None
         noise = rounding_spread(fit)
         spread = np.sqrt(fit.explained_variance[: min(n // 2, n - 3)], dtype=np.float64)
@@ -115,25 +115,23 @@ class OutlierMap:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Samples as a model sees them. What it cannot know of them is None."""
+    """Samples as a model sees them. Without a rule to judge by, the last two are None."""
 
     scores: Floats
     ids: "pd.Index[Any]"
-    measures: Measures | None
+    measures: Measures
     distances: Distances | None
     outlier: Flags | None
 
     @classmethod
-    def of_fitted(cls, fit: Fit, ids: "pd.Index[Any]") -> "Assessment":
-        rule = OutlierMap.of(fit)
+    def of_fitted(cls, fit: Fit) -> "Assessment":
+        rule, ids = OutlierMap.of(fit), fit.sample_ids()
         outlier = rule.flags(rule.fitted) if rule else np.zeros(len(ids), bool)
         return cls(fit.design[:, 1:], ids, fit.measures, rule.fitted if rule else None, outlier)
 
-    def table(self, fit: Fit) -> "pd.DataFrame | None":
+    def table(self, fit: Fit) -> "pd.DataFrame":
         import pandas as pd
 
-        if self.measures is None:
-            return None
         spread = spreads(fit).astype(np.float64)
         unknown = pd.array([None] * len(self.ids), "boolean") if self.outlier is None else None
         columns = {

@@ -5,17 +5,15 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, fields
-from itertools import repeat
+from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition.kernel import Fit, Measures
-from pyfuthark.decomposition.labels import Labels, as_text
-from pyfuthark.decomposition.quality import Assessment
+from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.support.files import StrPath, written_whole
 
@@ -25,6 +23,11 @@ if TYPE_CHECKING:
 FORMAT = "pyfuthark-model"
 VERSION = 2
 
+UNMEASURED = (
+    "the model was first saved in format 1, which lacks its samples' quality measures and box "
+    "plots: fit it again to get them"
+)
+
 _ARRAYS = ("design", "basis", "components", "explained_variance", "deviations", "target", "used")
 
 # A zip file ends in a record of this size, whose last two bytes give the length of a comment.
@@ -33,62 +36,30 @@ _END_RECORD, _END_SIZE = b"PK\x05\x06", 22
 _SEAL_SIZE = 8
 
 
-class Stored(NamedTuple):
-    """All that a model is made of."""
-
-    fit: Fit
-    settings: Settings
-    n_features: int
-    labels: Labels | None
-    notices: tuple[str, ...] = ()
-    sheet: "pd.DataFrame | None" = None
-
-    def lacks(self, what: str) -> str:
-        return (
-            f"the model was first saved in format 1, which lacks its samples' {what}: "
-            "fit it again to get them"
-        )
-
-    def sample_ids(self) -> "pd.Index[Any]":
-        import pandas as pd
-
-        return pd.RangeIndex(len(self.fit.design)) if self.labels is None else self.labels.samples
-
-    def assessment(self) -> Assessment:
-        return Assessment.of_fitted(self.fit, self.sample_ids())
-
-    def used_symbols(self) -> list[str] | None:
-        if self.labels is None or not self.labels.symbols:
-            return None
-        used = as_text(self.labels.features[self.fit.used])
-        return list(map(self.labels.symbols.get, used, repeat("")))
-
-
 class _NewerVersionError(Exception):
     pass
 
 
-def write(path: StrPath, stored: Stored) -> None:
-    fit, labels = stored.fit, stored.labels
+def write(path: StrPath, fit: Fit) -> None:
+    labels = fit.labels
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": asdict(stored.settings),
-        "n_features": stored.n_features,
+        "settings": asdict(fit.settings),
+        "n_features": fit.n_features,
         "total_variance": float(fit.total_variance),
         "incomplete": int(fit.incomplete),
         "constant": int(fit.constant),
-        "samples": None if labels is None else as_text(labels.samples),
-        "features": None if labels is None else as_text(labels.features),
+        "samples": None if labels is None else spelled(labels.samples),
+        "features": None if labels is None else spelled(labels.features),
         "tables": labels is not None and labels.tables,
-        "symbols": stored.used_symbols(),
-        "measured": fit.measures is not None,
-        "notices": stored.notices,
-        "sheet": None if stored.sheet is None else _packed_sheet(stored.sheet),
+        "symbols": fit.used_symbols(),
+        "measured": True,
+        "notices": fit.notices,
+        "sheet": None if fit.sheet is None else _packed_sheet(fit.sheet),
     }
     arrays = {name: getattr(fit, name) for name in (*_ARRAYS, "kept")}
-    if fit.measures is not None:
-        arrays |= {field.name: getattr(fit.measures, field.name) for field in fields(Measures)}
+    arrays |= {field.name: getattr(fit.measures, field.name) for field in fields(Measures)}
     arrays = {name: values for name, values in arrays.items() if values is not None}
     archive = io.BytesIO()
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -98,7 +69,7 @@ def write(path: StrPath, stored: Stored) -> None:
         file.writelines([contents, _seal(contents)])
 
 
-def read(path: StrPath) -> Stored:
+def read(path: StrPath) -> Fit:
     with Path(path).open("rb") as file:
         try:
             is_archive = zipfile.is_zipfile(file)
@@ -122,6 +93,19 @@ def read(path: StrPath) -> Stored:
         raise ValueError(f"{path} is not a pyfuthark model, or is damaged: {cause}") from error
 
 
+def from_pickle(state: Mapping[str, Any]) -> Fit:
+    """The fit in a pickled model. Before 0.2.0, a model kept some of its fields beside it."""
+    fit: Fit = state["_fit"]
+    if "settings" in vars(fit):
+        return fit
+    beside = ("settings", "n_features", "_labels", "_notices", "_sheet")
+    parts = {name.lstrip("_"): state[name] for name in beside if name in state}
+    parts = {"kept": None, **vars(fit), **parts}
+    if parts.get("measures") is None:
+        parts |= {"measures": Measures.unknown(len(fit.design)), "notices": (UNMEASURED,)}
+    return Fit(**parts)
+
+
 def _seal(contents: memoryview) -> bytes:
     return b"%08x" % zlib.crc32(contents)
 
@@ -138,12 +122,14 @@ def _members(contents: bytes) -> dict[str, NDArray[Any]]:
         }
 
 
-def _unpack(archive: Mapping[str, Any]) -> Stored:
+def _unpack(archive: Mapping[str, Any]) -> Fit:
     header = json.loads(bytes(archive["header"]))
     if header["format"] != FORMAT:
         raise ValueError(f"its format is {header['format']!r}")
     if header["version"] > VERSION:
         raise _NewerVersionError(header["version"])
+    if header["version"] == 1:
+        header |= {"tables": True, "symbols": None, "measured": False, "sheet": None}
     settings = Settings(**header["settings"])
     n_features = int(header["n_features"])
     n, k, u = len(archive["design"]), len(archive["explained_variance"]), len(archive["used"])
@@ -152,8 +138,9 @@ def _unpack(archive: Mapping[str, Any]) -> Stored:
     if kept is not None and not np.isin(used, kept).all():
         raise ValueError("it uses features that its filter left out")
     n_ranked = n_features if kept is None else len(kept)
-    is_measured = header["version"] > 1 and header["measured"]
     fit = Fit(
+        settings=settings,
+        n_features=n_features,
         design=_floats(archive, "design", n, k + 1),
         basis=_floats(archive, "basis", k + 1, u),
         components=_floats(archive, "components", k, u),
@@ -165,12 +152,11 @@ def _unpack(archive: Mapping[str, Any]) -> Stored:
         incomplete=int(header["incomplete"]),
         constant=int(header["constant"]),
         kept=kept,
-        measures=_measures(archive, n) if is_measured else None,
+        measures=_measures(archive, n) if header["measured"] else Measures.unknown(n),
+        notices=tuple(map(str, header["notices"])) if header["measured"] else (UNMEASURED,),
+        sheet=None if header["sheet"] is None else _unpacked_sheet(header["sheet"], n),
     )
-    labels = None if header["features"] is None else _labels(header, fit, n_features)
-    sheet = None if header.get("sheet") is None else _unpacked_sheet(header["sheet"], n)
-    notices = tuple(map(str, header.get("notices", ())))
-    return Stored(fit, settings, n_features, labels, notices, sheet)
+    return fit if header["features"] is None else replace(fit, labels=_labels(header, fit))
 
 
 def _floats(archive: Mapping[str, Any], name: str, *shape: int) -> NDArray[Any]:
@@ -199,16 +185,16 @@ def _measures(archive: Mapping[str, Any], n: int) -> Measures:
     return Measures(**arrays)
 
 
-def _labels(header: Mapping[str, Any], fit: Fit, n_features: int) -> Labels:
+def _labels(header: Mapping[str, Any], fit: Fit) -> Labels:
     import pandas as pd
 
     samples, features = pd.Index(header["samples"]), pd.Index(header["features"])
-    if (len(samples), len(features)) != (len(fit.design), n_features):
+    if (len(samples), len(features)) != (len(fit.design), fit.n_features):
         raise ValueError("its ids do not fit its arrays")
-    symbols = header.get("symbols")
+    symbols = header["symbols"]
     if symbols is not None:
         symbols = dict(zip(features[fit.used], map(str, symbols), strict=True))
-    return Labels(samples, features, symbols, bool(header.get("tables", True)))
+    return Labels(samples, features, symbols, bool(header["tables"]))
 
 
 def _packed_sheet(sheet: "pd.DataFrame") -> list[dict[str, Any]]:

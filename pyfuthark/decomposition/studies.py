@@ -8,22 +8,22 @@ import pandas as pd
 
 from pyfuthark.decomposition.covariates import associations, covariates
 from pyfuthark.decomposition.joining import joined, merged
+from pyfuthark.decomposition.kernel import Fit
 from pyfuthark.decomposition.labels import are_row_numbers, component_names, frame
 from pyfuthark.decomposition.quality import Assessment, OutlierMap, spreads
 from pyfuthark.decomposition.report.study import Rule, Samples, Study
-from pyfuthark.decomposition.storage import Stored
 
 
 def study(
-    model: Stored,
+    model: Fit,
     samples: object = None,
     new: Assessment | None = None,
     categorical: Iterable[str] = (),
     numeric: Iterable[str] = (),
 ) -> Study:
-    fit, labels = model.fit, model.labels
+    fit, labels = model, model.labels
     sheet = typed_sheet(model, samples, categorical, numeric, new.ids if new else None)
-    fitted = _samples(model, model.assessment(), sheet, len(new.ids) if new else 0)
+    fitted = _samples(model, Assessment.of_fitted(model), sheet, len(new.ids) if new else 0)
     projected = _samples(model, new, sheet, 0) if new else None
     rule = OutlierMap.of(fit)
 
@@ -41,13 +41,13 @@ def study(
         symbols=None if symbols is None else pd.Index(symbols),
         projected=projected,
         associations=shares,
-        notices=model.notices if fit.measures else (model.lacks("quality measures and box plots"),),
+        notices=model.notices,
         rule=_limits(rule) if rule else None,
     )
 
 
 def typed_sheet(
-    model: Stored,
+    model: Fit,
     samples: object,
     categorical: Iterable[str],
     numeric: Iterable[str],
@@ -73,13 +73,13 @@ def typed_sheet(
     return None if samples is None and model.sheet is None else sheet
 
 
-def _samples(model: Stored, seen: Assessment, sheet: pd.DataFrame | None, first: int) -> Samples:
+def _samples(model: Fit, seen: Assessment, sheet: pd.DataFrame | None, first: int) -> Samples:
     measures, ids = seen.measures, seen.ids
     return Samples(
         scores=frame(seen.scores, ids, component_names(seen.scores.shape[1]), copy=True),
-        quality=seen.table(model.fit),
-        before=measures.before if measures else None,
-        after=measures.after if measures and model.settings.quantile else None,
+        quality=seen.table(model),
+        before=measures.before,
+        after=measures.after if model.settings.quantile else None,
         sheet=None if sheet is None else sheet.iloc[first : first + len(ids)].set_axis(ids),
         distances=np.column_stack(seen.distances) if seen.distances else None,
     )

@@ -78,7 +78,7 @@ def test_fit_and_projection(fit, options, assert_close):
 
     settings = Settings(**options)
     missing = "mean" if settings.missing == "mean" else "raise"
-    scores, measures = kernel.assess(x, ours, settings, missing=missing)
+    scores, measures = kernel.assess(x, ours, missing=missing)
     assert_close(scores, expected.scores)
     assert_measures(measures, expected)
 
@@ -110,7 +110,7 @@ def test_lengths_do_not_depend_on_the_units(factor, simulate):
     x, settings = simulate(20, 50), Settings(quantile=False)
     model = kernel.fit(x * factor, 2, settings)
     expected = kernel.fit(x, 2, settings).measures
-    for measures in (model.measures, kernel.assess(x * factor, model, settings)[1]):
+    for measures in (model.measures, kernel.assess(x * factor, model)[1]):
         np.testing.assert_allclose(measures.length / factor, expected.length, rtol=1e-12)
         np.testing.assert_allclose(measures.residual / factor, expected.residual, rtol=1e-9)
 

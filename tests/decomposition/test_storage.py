@@ -121,7 +121,7 @@ def test_no_flipped_bit_or_cut_changes_a_model(name, tmp_path):
             model = pf.load_model(path)
         except ValueError:
             return None
-        return str(model.settings), pickle.dumps(model._fit), list(model._labels.features)
+        return pickle.dumps(model)
 
     right = opened(whole)
     allowed = [None, right] if name == "model-v1.npz" else [None]

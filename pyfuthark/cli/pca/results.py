@@ -19,7 +19,7 @@ TABLES = {
 
 def tables(model: Model, study: Study) -> dict[str, pd.DataFrame]:
     subject = study.parts[-1]
-    assert subject.quality is not None and study.associations is not None
+    assert study.associations is not None
     return {
         "scores.tsv": subject.scores,
         "loadings.tsv": pd.DataFrame(study.loadings.T, study.features, subject.scores.columns),

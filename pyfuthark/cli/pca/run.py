@@ -135,7 +135,7 @@ def _with_ids(study: Study, source: Source) -> Study:
     if not isinstance(fitted.scores.index, pd.RangeIndex):
         return study
     ids = pd.Index(numbered("sample", len(fitted.scores)))
-    quality = None if fitted.quality is None else fitted.quality.set_axis(ids)
+    quality = fitted.quality.set_axis(ids)
     fitted = replace(fitted, scores=fitted.scores.set_axis(ids), quality=quality)
     return replace(study, fitted=fitted, features=source.features[study.features.to_numpy()])
 

@@ -10,7 +10,7 @@ from pyfuthark.decomposition.conversion import working_type
 from pyfuthark.decomposition.dask import krylov, tasks
 from pyfuthark.decomposition.dask.blocks import DaskArray, first_rows
 from pyfuthark.decomposition.dask.passes import Blocks, check_workers, shared
-from pyfuthark.decomposition.dask.tasks import Job, Plan, call
+from pyfuthark.decomposition.dask.tasks import Plan, Problem, call
 from pyfuthark.decomposition.kernel import Doubles, Fit, Integers, Measures
 from pyfuthark.decomposition.settings import Settings
 
@@ -21,13 +21,13 @@ FEW_FEATURES = 2048
 def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[Fit, bool]:
     """As `kernel.fit`, for blocks of whole samples, and whether they look like raw counts."""
     check_workers()
-    job, dtype = Job.of(x, settings, threads), working_type(x.dtype)
-    kept = _kept_features(x, job)
-    columns = kernel.columns_of(kept, job.n_features)
+    problem, dtype = Problem.of(x, settings, threads), working_type(x.dtype)
+    kept = _kept_features(x, problem)
+    columns = kernel.columns_of(kept, problem.n_features)
     row_bytes = int(call("row_bytes", settings.quantile, len(columns), threads=1))
-    blocks = checked_blocks(x, job, kept).kept(rows * row_bytes for rows in x.chunks[0])
+    blocks = checked_blocks(x, problem, kept).kept(rows * row_bytes for rows in x.chunks[0])
     target = target_of(blocks) if settings.quantile else None
-    plan = _plan_for(blocks, job, target)
+    plan = _plan_for(blocks, problem, target)
 
     moments = blocks.map(tasks.moments, shared(plan)).reduce("Means and variances", tasks.pool)
     options, epsilon = plan.mapping["options"], float(np.finfo(dtype).eps)
@@ -37,11 +37,11 @@ def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[
     weighting = {"used": used, "centre": scaling["centre"], "weight": scaling["weight"]}
     sent = shared(plan._replace(weighting=weighting)).persist()
 
-    rank = min(job.n_samples - 1, len(used))
+    rank = min(problem.n_samples - 1, len(used))
     vectors, route = _leading_vectors(blocks, sent, len(used), min(k, rank), threads)
     # Ranks give the boxes of all the ranked features, but those of fewer need the values again.
     reread = settings.quantile and len(used) < len(columns)
-    boxes = _given(x).map(tasks.boxes, job, shared(columns[used])).items if reread else ()
+    boxes = _given(x).map(tasks.boxes, problem, shared(columns[used])).items if reread else ()
     last = blocks.map(tasks.scores, sent, shared(vectors), scaling["unit"], k >= rank, each=boxes)
     scores, measures = zip(*last.gather("Scores"), strict=True)
 
@@ -53,13 +53,14 @@ def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[
         kept=kept,
         route=route,
         dtype=dtype,
-        scale=settings.scale,
+        settings=settings,
+        n_features=problem.n_features,
     )
     return result, moments.looks_like_counts
 
 
-def checked_blocks(x: DaskArray, job: Job, kept: Integers | None) -> Blocks:
-    return _given(x).map(tasks.check, job, shared(kept), each=first_rows(x))
+def checked_blocks(x: DaskArray, problem: Problem, kept: Integers | None) -> Blocks:
+    return _given(x).map(tasks.check, problem, shared(kept), each=first_rows(x))
 
 
 def target_of(blocks: Blocks) -> Doubles:
@@ -71,25 +72,25 @@ def _given(x: DaskArray) -> Blocks:
     return Blocks(list(x.to_delayed().ravel()))
 
 
-def _kept_features(x: DaskArray, job: Job) -> Integers | None:
-    if not job.settings.filters:
+def _kept_features(x: DaskArray, problem: Problem) -> Integers | None:
+    if not problem.settings.filters:
         return None
-    reaching = _given(x).map(tasks.reaching, job).reduce("Filter", tasks.add)
-    return kernel.passing(reaching, job.n_samples, job.settings)
+    reaching = _given(x).map(tasks.reaching, problem).reduce("Filter", tasks.add)
+    return kernel.passing(reaching, problem.n_samples, problem.settings)
 
 
-def _plan_for(blocks: Blocks, job: Job, target: Doubles | None) -> Plan:
+def _plan_for(blocks: Blocks, problem: Problem, target: Doubles | None) -> Plan:
     """How the blocks become values. The table is made here, once for all blocks and passes."""
     mapping = {
-        "options": kernel.options_of(job.settings, job.n_features),
+        "options": kernel.options_of(problem.settings, problem.n_features),
         "table": np.zeros(0) if target is None else call("table", target, threads=1),
         "fillings": np.zeros(0),
     }
-    if job.settings.missing == "mean":
-        parts = blocks.map(tasks.observed_means, shared(Plan(job.threads, mapping)))
+    if problem.settings.missing == "mean":
+        parts = blocks.map(tasks.observed_means, shared(Plan(problem.threads, mapping)))
         means = parts.reduce("Means of the observed values", tasks.pool_means)
         mapping = mapping | {"fillings": call("fillings_of", means, threads=1)}
-    return Plan(job.threads, mapping)
+    return Plan(problem.threads, mapping)
 
 
 def _leading_vectors(

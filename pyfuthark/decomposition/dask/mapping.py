@@ -10,7 +10,7 @@ from pyfuthark.decomposition.conversion import as_matrix, as_target, working_typ
 from pyfuthark.decomposition.dask.blocks import DaskArray, whole_samples
 from pyfuthark.decomposition.dask.fitting import checked_blocks, target_of
 from pyfuthark.decomposition.dask.passes import check_workers, shared
-from pyfuthark.decomposition.dask.tasks import Job
+from pyfuthark.decomposition.dask.tasks import Problem
 from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.settings import Settings
 
@@ -26,8 +26,8 @@ def target_for(
     check_rankable(x.shape[1])
     if given is None:
         check_workers()
-        job = Job.of(x, Settings(ties=ties, log2=log2, missing="drop"), threads)
-        given = target_of(checked_blocks(x, job, None))
+        problem = Problem.of(x, Settings(ties=ties, log2=log2, missing="drop"), threads)
+        given = target_of(checked_blocks(x, problem, None))
     return as_target(given, working_type(x.dtype))
 
 

@@ -18,7 +18,7 @@ from pyfuthark.decomposition.settings import Settings
 _KEPT_BYTES = 48 << 20
 
 
-class Job(NamedTuple):
+class Problem(NamedTuple):
     """What the tasks know from the start."""
 
     settings: Settings
@@ -60,18 +60,18 @@ def call(entry: str, *arguments: object, threads: int | None) -> Any:
     return program[entry](*arguments)
 
 
-def reaching(samples: object, job: Job) -> Doubles:
-    least = kernel.least_value(job.settings)
-    counts: Integers = call("reaching", _doubles(samples), least, threads=job.threads)
+def reaching(samples: object, problem: Problem) -> Doubles:
+    least = kernel.least_value(problem.settings)
+    counts: Integers = call("reaching", _doubles(samples), least, threads=problem.threads)
     return counts.astype(np.float64)
 
 
-def check(samples: object, job: Job, kept: Integers | None, first_row: int) -> Block:
+def check(samples: object, problem: Problem, kept: Integers | None, first_row: int) -> Block:
     """Check and rank a block."""
-    x, settings = _doubles(samples), job.settings
-    columns = kernel.columns_of(kept, job.n_features)
-    options = kernel.options_of(settings, job.n_features)
-    result = call("check", x, columns, options, job.n_samples, threads=job.threads)
+    x, settings = _doubles(samples), problem.settings
+    columns = kernel.columns_of(kept, problem.n_features)
+    options = kernel.options_of(settings, problem.n_features)
+    result = call("check", x, columns, options, problem.n_samples, threads=problem.threads)
     # By its name, a variant can leave its context.
     block = result["block"] | {"refusal": result["block"]["refusal"].name}
     with naming_bad_values(x, Demands.of_fit(settings), first_row=first_row):
@@ -106,10 +106,10 @@ def image(block: Block, plan: Plan, vectors: Doubles) -> Doubles:
     return rows
 
 
-def boxes(samples: object, job: Job, columns: Integers) -> Record:
+def boxes(samples: object, problem: Problem, columns: Integers) -> Record:
     """The box plots of these `columns`, from the samples as they were given."""
     found: Record = call(
-        "boxes", _doubles(samples), columns, job.settings.log2, threads=job.threads
+        "boxes", _doubles(samples), columns, problem.settings.log2, threads=problem.threads
     )
     return found
 

@@ -28,7 +28,7 @@ def columns_of(study: Study) -> list[Column]:
     """The sheet's columns, then the measures of quality."""
     sheet = _stacked(study, [part.sheet for part in study.parts])
     quality = _stacked(study, [part.quality for part in study.parts])
-    measures = quality.filter(MEASURES).astype(np.float64)
+    measures = quality.filter(MEASURES).astype(np.float64).dropna(axis=1, how="all")
     sheet = sheet.rename(columns={name: f"{name} (sheet)" for name in measures})
     named_cells = [*sheet.items(), *measures.items()]
     return [_column(str(name), cells, study) for name, cells in named_cells]

@@ -15,11 +15,11 @@ _MOST_OUTLIERS = 40
 
 def box_plots(study: Study) -> Spec | None:
     """The `rows` to draw, and their five numbers `before` and `after` normalisation."""
-    if study.parts[-1].before is None:
-        return None
     before = stacked_arrays(study, [part.before for part in study.parts], 5)
     after = stacked_arrays(study, [part.after for part in study.parts], 5)
     rows = _rows_to_draw(study, before)
+    if len(rows) == 0:
+        return None
     normalised = None if study.parts[-1].after is None else after[rows].tolist()
     return {"rows": rows.tolist(), "before": before[rows].tolist(), "after": normalised}
 

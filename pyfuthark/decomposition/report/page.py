@@ -123,7 +123,7 @@ def _column(study: Study, column: Column) -> Spec:
 def _distances(study: Study) -> list[Spec] | None:
     """The two axes on which outliers are judged, each with its `limit`."""
     values = stacked_arrays(study, [_judged(part) for part in study.parts], 2)
-    if np.isnan(values).all():
+    if np.isnan(values[:, 1]).all():
         return None
     rule = study.rule or Rule(0, None, None)
     limits = {"Score distance": rule.score_distance, "Residual": rule.residual}
@@ -138,9 +138,9 @@ def _distances(study: Study) -> list[Spec] | None:
     ]
 
 
-def _judged(samples: Samples) -> Floats | None:
+def _judged(samples: Samples) -> Floats:
     """The rule's distances or, where there is no rule to judge by, those of `quality`."""
-    if samples.distances is not None or samples.quality is None:
+    if samples.distances is not None:
         return samples.distances
     return samples.quality[["score_distance", "residual"]].to_numpy()
 
@@ -159,11 +159,10 @@ def _associations(table: pd.DataFrame | None, n_components: int) -> Spec | None:
 def _listed(study: Study) -> list[dict[Any, Any]]:
     """The outliers among the samples that the page is about, then those that fit worst."""
     quality, distances = study.parts[-1].quality, _judged(study.parts[-1])
-    if quality is None or distances is None:
-        return []
     rows = np.arange(study.n_samples - len(quality), study.n_samples)
     table = quality.assign(row=rows, score_distance=distances[:, 0], residual=distances[:, 1])
     table["outlier"] = np.isin(rows, study.outliers)
+    table = table.dropna(subset="residual")
     worst = table.sort_values(["outlier", "residual"], ascending=False, kind="stable")
     return worst.head(int(np.clip(len(study.outliers), *_LISTED_SAMPLES))).to_dict("records")
 

@@ -20,7 +20,7 @@ class Samples:
 
     Attributes:
         scores: Indexed by id, with columns PC1 onwards.
-        quality: The columns of `Model.quality`. None if the model is too old to have them.
+        quality: The columns of `Model.quality`. What is not known is NaN, here and below.
         before: Minimum, quartiles and maximum of the values that were normalised.
         after: The same of the normalised values. None without normalisation.
         sheet: Covariates. A float column is a scale, and a categorical one is groups.
@@ -28,8 +28,8 @@ class Samples:
     """
 
     scores: pd.DataFrame
-    quality: pd.DataFrame | None = None
-    before: Floats | None = None
+    quality: pd.DataFrame
+    before: Floats
     after: Floats | None = None
     sheet: pd.DataFrame | None = None
     distances: Floats | None = None
@@ -84,7 +84,5 @@ class Study:
     def outliers(self) -> NDArray[np.intp]:
         """The rows of the outliers among the projected samples or, without any, the fitted."""
         quality = self.parts[-1].quality
-        if quality is None:
-            return np.empty(0, np.intp)
         flags = quality["outlier"].to_numpy(dtype=bool, na_value=False)
         return np.flatnonzero(flags) + self.n_samples - len(quality)

@@ -121,7 +121,7 @@ def test_the_one_extreme_sample_of_many_gets_a_box(study, samples, part, shift):
 def test_new_samples_get_their_boxes_before_fitted_ones(study, samples):
     fitted, new = samples(1000), samples(150)
     assert box_plots(study(fitted, projected=new))["rows"][50:] == list(range(1000, 1150))
-    old = replace(fitted, before=None, after=None)
+    old = replace(fitted, before=fitted.before * np.nan, after=fitted.after * np.nan)
     assert box_plots(study(old, projected=new))["rows"] == list(range(1000, 1150))
     assert box_plots(study(old)) is None
 

@@ -3,6 +3,7 @@
 import re
 import struct
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import pyfuthark as pf
 from pyfuthark.decomposition.report.page import render_report
 from pyfuthark.decomposition.report.scores import figure
 
@@ -285,11 +287,11 @@ def test_two_samples_and_one_component_are_plotted_in_order(study, samples, writ
     expect(page.locator("main")).to_contain_text("Not normalised")
 
 
-def test_a_model_that_has_only_scores_and_loadings_is_drawn(study, samples, written, visit):
-    bare = replace(samples(5), quality=None, before=None, after=None, sheet=None, distances=None)
-    page = visit(written(study(bare, rule=None)))
-    page.fill("#find", "S2")
-    expect(page.locator("#sample")).to_have_text(re.compile(r"S2PC1 \S+PC2 \S+$"))
+def test_a_model_that_has_only_scores_and_loadings_is_drawn(tmp_path, visit):
+    pf.load_model(Path(__file__).parents[1] / "model-v1.npz").report(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    page.fill("#find", "02")
+    expect(page.locator("#sample")).to_have_text(re.compile(r"02PC1 \S+PC2 \S+$"))
     expect(page.locator("h2")).to_have_text(["Variance explained", "Top loadings", "Settings"])
 
 
