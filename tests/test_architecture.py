@@ -16,7 +16,7 @@ FLOORS = [
     {"errors", "reference"},
     {"support"},
     {"toolchain", "pages", "io"},
-    {"binding"},
+    {"binding", "samples"},
     {"arguments", "profiling", "decomposition"},
     {"checking", "sklearn"},
     {"cli"},

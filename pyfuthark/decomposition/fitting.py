@@ -60,7 +60,10 @@ def pca(
     """
     settings = Settings(quantile, ties, log2, top, scale, missing, min_value, min_samples)
     asked = optional_count("n_components", n_components)
-    threads = optional_count("threads", threads)
+    return Model(fit_matrix(x, asked, settings, optional_count("threads", threads)))
+
+
+def fit_matrix(x: object, asked: int | None, settings: Settings, threads: int | None) -> Fit:
     labels = None
     if is_dask_array(x):
         from pyfuthark.decomposition.dask import blocks, fitting
@@ -79,7 +82,7 @@ def pca(
     remarks = tuple(notices.about_fit(fit, counts=counts))
     for remark in remarks:
         notice(remark)
-    return Model(replace(fit, notices=remarks))
+    return replace(fit, notices=remarks)
 
 
 def quantile_normalize(

@@ -34,10 +34,5 @@ def spelled(ids: "pd.Index[Any]") -> list[str]:
     return list(map(str, ids.tolist()))
 
 
-def are_row_numbers(ids: "pd.Index[Any]") -> bool:
-    """Whether these are what samples without ids get, which a saved model holds as text."""
-    return all(str(name) == str(row) for row, name in enumerate(ids))
-
-
 def component_names(count: int) -> list[str]:
     return [f"PC{number}" for number in range(1, count + 1)]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from pyfuthark.decomposition.report.study import Study
+    from pyfuthark.decomposition.studies import Roles
 
 Names = Iterable[str]
 
@@ -132,7 +133,12 @@ class Model:
         return projection.assess(self._fit, x, missing, threads).table(self._fit)
 
     def associations(
-        self, samples: object = None, *, categorical: Names = (), numeric: Names = ()
+        self,
+        samples: object = None,
+        *,
+        categorical: Names = (),
+        numeric: Names = (),
+        id_column: str | None = None,
     ) -> "pd.DataFrame":
         """Adjusted R² of each component on each column of `samples`, on total and on detected.
 
@@ -140,11 +146,12 @@ class Model:
             samples: A table with a row for each sample, joined on id, or the path of one.
             categorical: Columns whose numbers are only labels.
             numeric: Columns whose numbers are a scale, however few they are.
+            id_column: The column with the samples' ids, if more than one could be.
         """
-        table = study_of(self, samples, categorical=categorical, numeric=numeric).associations
+        study, _ = self._study(samples, id_column, categorical=categorical, numeric=numeric)
         if not self._fit.measures.are_known:
             notice(storage.UNMEASURED)
-        return cast("pd.DataFrame", table)
+        return cast("pd.DataFrame", study.associations)
 
     def plot(
         self,
@@ -154,11 +161,13 @@ class Model:
         symbol: str | None = None,
         x: int = 1,
         y: int = 2,
+        id_column: str | None = None,
     ) -> "Figure":
         """A plotly figure of the scores on components `x` and `y`, marked by sheet columns."""
         from pyfuthark.decomposition.report.scores import plot
 
-        return plot(study_of(self, samples), color=color, symbol=symbol, x=x, y=y)
+        study, roles = self._study(samples, id_column, color=color, symbol=symbol)
+        return plot(study, color=roles.color, symbol=roles.symbol, x=x, y=y)
 
     def report(
         self,
@@ -167,11 +176,17 @@ class Model:
         *,
         color: str | None = None,
         symbol: str | None = None,
+        show: Names = (),
+        id_column: str | None = None,
     ) -> None:
-        """Write the page that `pyfuthark pca` writes: one HTML file that needs no network."""
+        """Write the page that `pyfuthark pca` writes: one HTML file that needs no network.
+
+        It leaves out the columns that may identify a person, but for `color`, `symbol` and `show`.
+        """
         from pyfuthark.decomposition.report.page import write_report
 
-        write_report(path, study_of(self, samples), color=color, symbol=symbol)
+        study, roles = self._study(samples, id_column, color=color, symbol=symbol, show=show)
+        write_report(path, study, color=roles.color, symbol=roles.symbol)
 
     def with_ids(self, samples: Iterable[object], features: Iterable[object]) -> "Model":
         """The same model with labelled results, for one fitted to an array or a Dask array."""
@@ -186,13 +201,23 @@ class Model:
         return Model(replace(self._fit, labels=labels))
 
     def with_sheet(
-        self, samples: object, *, categorical: Names = (), numeric: Names = ()
+        self,
+        samples: object,
+        *,
+        categorical: Names = (),
+        numeric: Names = (),
+        id_column: str | None = None,
     ) -> "Model":
-        """The same model, keeping this sample sheet for `associations`, `plot` and `report`."""
-        from pyfuthark.decomposition.studies import typed_sheet
+        """The same model, keeping this sample sheet for `associations`, `plot` and `report`.
 
-        bare = replace(self._fit, sheet=None)
-        return Model(replace(bare, sheet=typed_sheet(bare, samples, categorical, numeric)))
+        Every column is kept, also in the saved file.
+        """
+        from pyfuthark.decomposition.studies import Roles, typed_sheet
+        from pyfuthark.samples.sheets import read_sheets
+
+        roles = Roles(id_column, categorical, numeric)
+        sheet = typed_sheet(read_sheets(samples), self._fit.sample_ids(), roles)
+        return Model(replace(self._fit, sheet=sheet))
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, whole or not at all. `load_model` reads it."""
@@ -209,18 +234,29 @@ class Model:
     def _repr_html_(self) -> str:
         from pyfuthark.decomposition.report.notebook import notebook_html
 
-        return notebook_html(study_of(self))
+        return notebook_html(self._study()[0])
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Any:
         from pyfuthark.decomposition.report.notebook import notebook_figure
 
-        return notebook_figure(study_of(self))
+        return notebook_figure(self._study()[0])
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_fit": self._fit}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, storage.from_pickle(state))
+
+    def _study(
+        self, samples: object = None, id_column: str | None = None, **named: Any
+    ) -> "tuple[Study, Roles]":
+        from pyfuthark.decomposition.studies import Roles, study, typed_sheet
+        from pyfuthark.samples.sheets import read_sheets
+
+        fit, roles = self._fit, Roles(id_column, **named)
+        sheet = typed_sheet(read_sheets(samples), fit.sample_ids(), roles, kept=fit.sheet)
+        roles = roles.spelled_as_in(sheet)
+        return study(fit, sheet, roles), roles
 
     def _labelled(self, values: Floats, *axes: str) -> Table:
         values, labels = values.copy(), self._fit.labels
@@ -248,24 +284,3 @@ def load_model(path: StrPath) -> Model:
 def spreads_of(model: Model) -> Floats:
     """Each component's standard deviation, or 0 where rounding alone could have made it."""
     return spreads(model._fit)
-
-
-def study_of(
-    model: Model,
-    samples: object = None,
-    *,
-    new: object = None,
-    missing: Filling = "raise",
-    threads: int | None = None,
-    ids: Iterable[object] | None = None,
-    categorical: Names = (),
-    numeric: Names = (),
-) -> "Study":
-    """What the report draws. `new` samples are projected, and called `ids` if they have none."""
-    import pandas as pd
-
-    from pyfuthark.decomposition.studies import study
-
-    stored, index = model._fit, None if ids is None else pd.Index(list(ids))
-    assessed = None if new is None else projection.assess(stored, new, missing, threads, index)
-    return study(stored, samples, assessed, categorical, numeric)

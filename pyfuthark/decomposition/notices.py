@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pyfuthark.decomposition.kernel import Fit, Floats, Measures
-from pyfuthark.decomposition.labels import are_row_numbers
 from pyfuthark.decomposition.quality import Flags, OutlierMap, thinned
+from pyfuthark.samples.ids import are_row_numbers
 from pyfuthark.support.wording import counted, listed
 
 _SAMPLES_INSPECTED = 8

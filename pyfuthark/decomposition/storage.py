@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from pyfuthark.decomposition.kernel import Fit, Measures
 from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.support.files import StrPath, written_whole
+from pyfuthark.support.limits import MIB
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +36,9 @@ _ARRAYS = ("design", "basis", "components", "explained_variance", "deviations", 
 # Ours is a checksum of all before it, since zip's own cover only the members' contents.
 _END_RECORD, _END_SIZE = b"PK\x05\x06", 22
 _SEAL_SIZE = 8
+
+# We never compress a model, and someone who does gains little, since it is mostly floats.
+_ALWAYS_ALLOWED, _MOST_RATIO = 4 * MIB, 20
 
 
 class _NewerVersionError(Exception):
@@ -116,10 +121,26 @@ def _members(contents: bytes) -> dict[str, NDArray[Any]]:
         raise ValueError("it fails its checksum")
     # NumPy stops reading a member where its header says, so zipfile would never check it.
     with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
-            for name in archive.namelist()
-        }
+        members = archive.infolist()
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            raise ValueError("it is not compressed as NumPy does it")  # nor unpacked bit by bit
+        if sum(m.file_size for m in members) > max(_ALWAYS_ALLOWED, _MOST_RATIO * len(contents)):
+            raise ValueError(
+                f"it unpacks to more than {_ALWAYS_ALLOWED // MIB} MiB and to more than "
+                f"{_MOST_RATIO} times its size, which is the limit"
+            )
+        return {m.filename.removesuffix(".npy"): _array(archive, m) for m in members}
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as packed:
+        file = io.BytesIO(packed.read(member.file_size + 1))
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+        raise ValueError(f"{member.filename} is too short for its shape, {shape}")
+    file.seek(0)
+    return np.lib.format.read_array(file)
 
 
 def _unpack(archive: Mapping[str, Any]) -> Fit:
@@ -201,7 +222,7 @@ def _packed_sheet(sheet: "pd.DataFrame") -> list[dict[str, Any]]:
     columns = []
     for name, cells in sheet.items():
         levels = cells.cat.categories.tolist() if cells.dtype == "category" else None
-        values = cells.astype(object).where(cells.notna(), None).tolist()
+        values = np.where(cells.isna(), np.array(None), cells.to_numpy(object)).tolist()
         columns.append({"name": name, "categories": levels, "values": values})
     return columns
 
@@ -209,11 +230,11 @@ def _packed_sheet(sheet: "pd.DataFrame") -> list[dict[str, Any]]:
 def _unpacked_sheet(columns: list[dict[str, Any]], n: int) -> "pd.DataFrame":
     import pandas as pd
 
-    sheet = pd.DataFrame(index=pd.RangeIndex(n))
+    typed: dict[str, Any] = {}
     for column in columns:
         values, levels = column["values"], column["categories"]
-        is_scale = levels is None
-        sheet[column["name"]] = (
-            np.array(values, float) if is_scale else pd.Categorical(values, levels)
-        )
-    return sheet
+        if not isinstance(values, list) or len(values) != n:
+            raise ValueError("its sample sheet does not fit its arrays")
+        cells = np.array(values, float) if levels is None else pd.Categorical(values, levels)
+        typed[str(column["name"])] = cells
+    return pd.DataFrame(typed, index=pd.RangeIndex(n))

@@ -1,86 +1,126 @@
 """A model, its sample sheet and any new samples, gathered into the record that the report draws."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pyfuthark.decomposition.covariates import associations, covariates
-from pyfuthark.decomposition.joining import joined, merged
+from pyfuthark.decomposition.associations import associations
 from pyfuthark.decomposition.kernel import Fit
-from pyfuthark.decomposition.labels import are_row_numbers, component_names, frame
+from pyfuthark.decomposition.labels import Labels, component_names, frame, spelled
 from pyfuthark.decomposition.quality import Assessment, OutlierMap, spreads
+from pyfuthark.decomposition.report.columns import MEASURES
+from pyfuthark.decomposition.report.markers import check_shapes_suffice
 from pyfuthark.decomposition.report.study import Rule, Samples, Study
+from pyfuthark.io.reading import numbered
+from pyfuthark.samples.covariates import covariates, find_column, find_columns
+from pyfuthark.samples.ids import are_row_numbers
+from pyfuthark.samples.joining import join
+from pyfuthark.samples.privacy import identifying
+from pyfuthark.samples.sheets import Sheet
 
 
-def study(
-    model: Fit,
-    samples: object = None,
-    new: Assessment | None = None,
-    categorical: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-) -> Study:
-    fit, labels = model, model.labels
-    sheet = typed_sheet(model, samples, categorical, numeric, new.ids if new else None)
-    fitted = _samples(model, Assessment.of_fitted(model), sheet, len(new.ids) if new else 0)
-    projected = _samples(model, new, sheet, 0) if new else None
-    rule = OutlierMap.of(fit)
+class Roles(NamedTuple):
+    """The columns of a sample sheet that the user named, by what they are for."""
 
-    shown = projected or fitted
-    shares = associations(shown.scores, shown.quality, shown.sheet)
+    id_column: str | None = None
+    categorical: Iterable[str] = ()
+    numeric: Iterable[str] = ()
+    color: str | None = None
+    symbol: str | None = None
+    show: Iterable[str] = ()
+
+    def spelled_as_in(self, sheet: pd.DataFrame) -> "Roles":
+        """With the typed sheet's own spelling. A column that cannot serve is refused."""
+        color, symbol = (
+            name if name is None or name in MEASURES else find_column(sheet.columns, name)
+            for name in (self.color, self.symbol)
+        )
+        if symbol in sheet.columns:
+            check_shapes_suffice(str(symbol), sheet[symbol].nunique())
+        categorical, numeric, show = (
+            find_columns(sheet.columns, names)
+            for names in (self.categorical, self.numeric, self.show)
+        )
+        return Roles(self.id_column, categorical, numeric, color, symbol, show)
+
+    @property
+    def shown(self) -> set[str | None]:
+        return {self.color, self.symbol, *self.show}
+
+
+def typed_sheet(
+    sheets: list[Sheet],
+    ids: "pd.Index[Any]",
+    roles: Roles,
+    *,
+    kept: pd.DataFrame | None = None,
+    fitted: "pd.Index[Any] | None" = None,
+    excluded: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """A row for each of the `fitted` samples that `ids` are projected beside, then for `ids`.
+
+    `kept` is the model's own sheet, and `excluded` are the samples that the user left out.
+    """
+    also = [] if fitted is None else spelled(fitted)
+    if fitted is not None and are_row_numbers(fitted):
+        also = [""] * len(also)  # the rows of another matrix, of which the sheet says nothing
+    given = join(sheets, ids, also, excluded, roles.id_column) if sheets else {}
+    return covariates(given, len(also) + len(ids), kept, roles.categorical, roles.numeric)
+
+
+def study(fit: Fit, sheet: pd.DataFrame, roles: Roles, new: Assessment | None = None) -> Study:
+    """Of the typed `sheet`, it has the values of no identifying column that `roles` do not show."""
+    own, rule, n = Assessment.of_fitted(fit), OutlierMap.of(fit), len(fit.design)
+    private = {*identifying(sheet), *(() if fit.sheet is None else identifying(fit.sheet))}
+    withheld = sheet.columns.intersection(list(private - roles.shown), sort=False).tolist()
+    public = sheet.drop(columns=withheld)
+    fitted = _samples(fit, own, public.iloc[:n])
+    projected = _samples(fit, new, public.iloc[n:]) if new else None
+
+    subject = projected or fitted
+    shares = associations(subject.scores, subject.quality, sheet.iloc[n if new else 0 :])
     shares.loc[:, spreads(fit) == 0] = np.nan
-    symbols = model.used_symbols()
+    symbols = fit.used_symbols()
     return Study(
         fitted=fitted,
         variance_ratio=fit.explained_variance / (fit.total_variance or 1),
         loadings=fit.components,
-        features=pd.Index(fit.used) if labels is None else labels.features[fit.used],
-        settings=model.settings,
-        n_features=model.n_features,
+        features=pd.Index(fit.used) if fit.labels is None else fit.labels.features[fit.used],
+        settings=fit.settings,
+        n_features=fit.n_features,
         symbols=None if symbols is None else pd.Index(symbols),
         projected=projected,
         associations=shares,
-        notices=model.notices,
+        notices=fit.notices,
         rule=_limits(rule) if rule else None,
+        withheld=withheld,
     )
 
 
-def typed_sheet(
-    model: Fit,
-    samples: object,
-    categorical: Iterable[str],
-    numeric: Iterable[str],
-    new_ids: "pd.Index[Any] | None" = None,
-) -> pd.DataFrame | None:
-    """A row for each new sample, then one for each fitted sample. None if nothing is known."""
-    ids = model.sample_ids()
-    if samples is None:
-        given = pd.DataFrame(
-            index=pd.RangeIndex(len(ids) + (0 if new_ids is None else len(new_ids)))
-        )
-    elif new_ids is None:
-        given = joined(samples, ids)
-    else:
-        given = joined(samples, new_ids, also=ids)
-        if are_row_numbers(ids):
-            # Row numbers of another matrix say nothing about the fitted samples.
-            given = given.iloc[: len(new_ids)].reindex(given.index)
-    if model.sheet is None:
-        sheet = covariates(given, categorical, numeric)
-    else:
-        sheet = merged(model.sheet, given, categorical, numeric)
-    return None if samples is None and model.sheet is None else sheet
+def with_ids_to_show(fit: Fit, features: "pd.Index[Any]") -> Fit:
+    """A model that has no ids gets numbered samples, and the features of the file at hand."""
+    if fit.labels is not None:
+        return fit
+    return replace(fit, labels=Labels(pd.Index(numbered("sample", len(fit.design))), features))
 
 
-def _samples(model: Fit, seen: Assessment, sheet: pd.DataFrame | None, first: int) -> Samples:
-    measures, ids = seen.measures, seen.ids
+def keeping_named_columns(fit: Fit, sheet: pd.DataFrame | None, roles: Roles, seen: Study) -> Fit:
+    """The model to pass on: of `sheet`, it has what `roles` name and the study did not withhold."""
+    named = {*roles.shown, *roles.categorical, *roles.numeric}.difference(seen.withheld)
+    columns = [] if sheet is None else [name for name in sheet.columns if name in named]
+    return replace(fit, sheet=sheet[columns] if sheet is not None and columns else None)
+
+
+def _samples(fit: Fit, seen: Assessment, sheet: pd.DataFrame) -> Samples:
     return Samples(
-        scores=frame(seen.scores, ids, component_names(seen.scores.shape[1]), copy=True),
-        quality=seen.table(model),
-        before=measures.before,
-        after=measures.after if model.settings.quantile else None,
-        sheet=None if sheet is None else sheet.iloc[first : first + len(ids)].set_axis(ids),
+        scores=frame(seen.scores, seen.ids, component_names(seen.scores.shape[1]), copy=True),
+        quality=seen.table(fit),
+        before=seen.measures.before,
+        after=seen.measures.after if fit.settings.quantile else None,
+        sheet=sheet.set_axis(seen.ids),
         distances=np.column_stack(seen.distances) if seen.distances else None,
     )
 

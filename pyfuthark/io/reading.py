@@ -162,6 +162,7 @@ def _with_ids(matrix: Matrix) -> Matrix:
 
 
 def _picked(matrix: Matrix, choices: Choices) -> Matrix:
+    has_feature_ids = matrix.features is not None
     matrix, picks = _with_ids(matrix), Picks(choices)
     choices.blank_missing_numbers(matrix.values)
     samples = picks.samples(np.ones(len(matrix.samples), dtype=bool), matrix.samples)
@@ -172,7 +173,8 @@ def _picked(matrix: Matrix, choices: Choices) -> Matrix:
     ):
         if left := ids.filter(~kept).to_pylist():
             notice(f"set aside {counted(len(left), noun)} as asked: {listed(left)}")
-    return matrix.keeping(samples, features)
+    picked = matrix.keeping(samples, features)
+    return picked if has_feature_ids or not features.all() else picked._replace(features=None)
 
 
 def _labelled(matrix: Matrix) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.decomposition.model import study_of
 
 pytestmark = pytest.mark.filterwarnings("error::pyfuthark.Notice")
 
@@ -147,7 +146,7 @@ def test_three_samples_are_too_few_to_judge_by():
 def test_the_rule_judges_the_distance_from_a_fit_to_the_others():
     x = shuffled(arrays(8, d=3000), 5)
     with pytest.warns(pf.Notice, match="outlier"):
-        study = study_of(pf.pca(x, quantile=False))
+        study = pf.pca(x, quantile=False)._study()[0]
     for row, sample in enumerate(x):
         others = np.delete(x, row, axis=0)
         span = (others[1:] - others[0]).T

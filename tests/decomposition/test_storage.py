@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,6 @@ import pandas as pd
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.decomposition.model import study_of
 
 RESULTS = ["scores", "components", "explained_variance", "explained_variance_ratio", "mean"]
 RESULTS += ["deviation", "target", "design", "basis", "used", "total_variance", "kept"]
@@ -83,6 +83,7 @@ def test_a_version_1_file_still_opens(assert_close):
         ({}, {"target": np.full(30, np.nan)}, "target is not finite"),
         ({}, {"residual": np.zeros(3)}, "residual should be numbers of shape"),
         ({"settings": {"min_value": 1}}, {}, "it has no 'kept'"),
+        ({"sheet": [{"name": "a", "categories": None, "values": 1}]}, {}, "sheet does not fit"),
         ({}, {"design": np.array([None])}, "allow_pickle=False"),
     ],
 )
@@ -95,6 +96,26 @@ def test_a_newer_or_altered_file_is_refused(table, header, arrays, cause, tmp_pa
     np.savez(path, **contents | arrays | {"header": np.frombuffer(text.encode(), np.uint8)})
     with pytest.raises(ValueError, match=cause):
         pf.load_model(path)
+
+
+def test_a_model_may_be_compressed_but_not_past_the_limit(table, tmp_path):
+    path, model = tmp_path / "model.npz", pf.pca(table)
+    model.save(path)
+    with np.load(path) as archive:
+        contents = dict(archive)
+    np.savez_compressed(path, **contents)
+    assert pf.load_model(path).scores.equals(model.scores)
+    np.savez_compressed(path, **contents, padding=np.zeros(600_000))
+    with pytest.raises(ValueError, match="unpacks to more than 4 MiB"):
+        pf.load_model(path)
+
+
+def test_an_array_gets_no_more_memory_than_its_file_could_fill(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.npz", "w") as archive, archive.open("x.npy", "w") as x:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
+        np.lib.format.write_array_header_1_0(x, header)
+    with pytest.raises(ValueError, match="too short for its shape"):
+        pf.load_model(tmp_path / "model.npz")
 
 
 def test_a_cut_damaged_or_foreign_file_is_refused(table, tmp_path):
@@ -110,8 +131,9 @@ def test_a_cut_damaged_or_foreign_file_is_refused(table, tmp_path):
             pf.load_model(path)
 
 
+@pytest.mark.parametrize("step", [41, pytest.param(1, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("name", ["model-v1.npz", "model-v2.npz"])
-def test_no_flipped_bit_or_cut_changes_a_model(name, tmp_path):
+def test_no_flipped_bit_or_cut_changes_a_model(name, step, tmp_path):
     """Version 1 has no checksum over its members' dates and the like, which change nothing."""
     whole, path = Path(__file__).with_name(name).read_bytes(), tmp_path / "model.npz"
 
@@ -126,7 +148,7 @@ def test_no_flipped_bit_or_cut_changes_a_model(name, tmp_path):
     right = opened(whole)
     allowed = [None, right] if name == "model-v1.npz" else [None]
     assert right is not None
-    for position, byte in enumerate(whole):
+    for position, byte in list(enumerate(whole))[::step]:
         assert opened(whole[:position]) is None, position
         for bit in range(8):
             flipped = whole[:position] + bytes([byte ^ 1 << bit]) + whole[position + 1 :]
@@ -163,7 +185,7 @@ def test_a_version_1_model_says_what_it_lacks(tmp_path):
     sheet = pd.DataFrame({"group": list("aabb")}, index=model.scores.index)
     with pytest.warns(pf.Notice, match="format 1"):
         assert model.associations(sheet).index.tolist() == ["group"]
-    assert "format 1" in study_of(model).notices[0]
+    assert "format 1" in model._study()[0].notices[0]
 
 
 def test_a_version_2_file_still_opens(assert_close):
@@ -178,7 +200,7 @@ def test_a_version_2_file_still_opens(assert_close):
     assert model.quality["missing"].tolist() == [0, 0, 0, 1]
     with pytest.warns(pf.Notice, match="1 missing value"):
         assert_close(model.transform(x.iloc[:, 3::-1], missing="mean"), expected.scores)
-    study = study_of(model)
+    study = model._study()[0]
     assert study.fitted.sheet.to_dict("list") == {"group": list("aabb"), "age": [1, 2, 3, 4]}
     assert study.fitted.sheet["age"].dtype == float
     assert dict(zip(study.features, study.symbols, strict=True))["NA"] == "TP53"
@@ -198,5 +220,5 @@ def test_version_2_only_adds_to_version_1(table, tmp_path):
 def test_the_notices_of_the_fit_are_kept(table, tmp_path):
     with pytest.warns(pf.Notice, match="constant") as caught:
         pf.pca(table.assign(flat=1.0), quantile=False, scale=True).save(tmp_path / "model.npz")
-    kept = study_of(pf.load_model(tmp_path / "model.npz")).notices
+    kept = pf.load_model(tmp_path / "model.npz")._study()[0].notices
     assert list(kept) == [str(warning.message) for warning in caught]

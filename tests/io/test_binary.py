@@ -14,7 +14,7 @@ from scipy import sparse
 
 import pyfuthark as pf
 from pyfuthark.io import limits
-from pyfuthark.io.sheets import read_sample_sheet
+from pyfuthark.samples.sheets import read_sheets
 
 ROWS = [["gene", "a", "b"], ["TP53", 1.5, 2], ["MYC", 0.1, 4], ["CD19", 5, 1 / 3]]
 VALUES = [[1.5, 0.1, 5], [2, 4, 1 / 3]]
@@ -231,4 +231,4 @@ def test_an_h5ad_from_before_anndata_0_7(tmp_path, is_sparse):
         else:
             file["X"] = values
     assert pf.read_matrix(path).equals(pd.DataFrame(values, ["c1", "c2"], [*"abc"], float))
-    assert read_sample_sheet(path, ["c1", "c2"])["kind"].tolist() == ["T", "B"]
+    assert read_sheets(path)[0].table["kind"].tolist() == ["T", "B"]

@@ -17,6 +17,9 @@ from pyfuthark.cli.pca.options import (
 )
 from pyfuthark.cli.reading_options import READING
 
+_ROLES = ("sheet_id", "categorical", "numeric", "color", "symbol", "show")
+_MEASURES = ("total", "detected", "missing")  # which need no sheet
+
 
 @click.command()
 @click.option(
@@ -28,8 +31,16 @@ from pyfuthark.cli.reading_options import READING
 )
 @method_options
 @click.option("--samples", type=PATH, metavar="SHEET", help="A sample sheet, joined on id.")
+@click.option("--sheet-id", metavar="COLUMN", help="The column of SHEET that holds the ids.")
 @click.option("--color", "--colour", metavar="COLUMN", help="Colour by this column of SHEET.")
 @click.option("--symbol", metavar="COLUMN", help="Shape the markers by this column of SHEET.")
+@click.option(
+    "--show",
+    multiple=True,
+    metavar="COLUMN",
+    help="Put this column of SHEET in the report and the model, even if it may identify a "
+    "person.  [repeatable]",
+)
 @click.option(
     "--categorical",
     multiple=True,
@@ -76,9 +87,15 @@ def command(files: tuple[Path, ...], simulated: bool, **options: Any) -> None:
             reason = "to drop features with --model, which needs them all: give --missing mean"
             refuse_given(("missing", "drop_missing"), reason)
 
-    from pyfuthark.cli.pca.run import Job, run
-    from pyfuthark.cli.pca.sheet import SheetOptions
+    if not options["samples"]:
+        # A saved model may keep a sheet of its own.
+        needing = ("sheet_id",) if options["model"] else _ROLES
+        unmet = tuple(name for name in needing if options[name] not in _MEASURES)
+        refuse_given(unmet, "without --samples, the sheet that has the column")
 
-    sheet = SheetOptions(**taken(options, SheetOptions._fields))
-    if not run(Job(files, reading, method, sheet, **options)):
+    from pyfuthark.cli.pca.run import Analysis, run
+    from pyfuthark.decomposition.studies import Roles
+
+    roles = Roles(*taken(options, _ROLES).values())
+    if not run(Analysis(files, reading, method, roles, **options)):
         click.get_current_context().exit(1)

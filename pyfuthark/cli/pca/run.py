@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,18 @@ import pandas as pd
 import pyfuthark as pf
 from pyfuthark.cli.outputs import check_directory
 from pyfuthark.cli.pca import results
-from pyfuthark.cli.pca.sheet import SheetOptions, read_sheet
 from pyfuthark.cli.pca.source import Source, files_within, read_source
 from pyfuthark.cli.progress import stage
-from pyfuthark.decomposition.model import Model, study_of
+from pyfuthark.decomposition import projection, storage, studies
+from pyfuthark.decomposition.fitting import fit_matrix
+from pyfuthark.decomposition.kernel import Fit
+from pyfuthark.decomposition.model import Model
+from pyfuthark.decomposition.quality import Assessment
 from pyfuthark.decomposition.report.study import Study
+from pyfuthark.decomposition.settings import Settings
 from pyfuthark.errors import collected_notices
-from pyfuthark.io.reading import numbered
+from pyfuthark.samples.joining import are_named
+from pyfuthark.samples.sheets import read_sheets
 from pyfuthark.support.files import written_together
 
 if TYPE_CHECKING:
@@ -28,11 +34,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Job:
+class Analysis:
+    """What the command line asked for."""
+
     files: tuple[Path, ...]
     reading: dict[str, Any]  # arguments for `read_matrix`
     method: dict[str, Any]  # arguments for `pca`
-    sheet: SheetOptions
+    roles: studies.Roles
+    samples: Path | None
     threads: int | None
     scheduler: str | None
     output: Path | None
@@ -47,139 +56,116 @@ class Job:
         return [*names, "profile.pfprof"] if self.profile else names
 
 
-def run(job: Job) -> bool:
-    """Do the job, and say whether it passed verification, if that was asked for."""
-    if job.output:
-        inputs = (*files_within(job.files), job.sheet.samples, job.model)
-        check_directory(job.output, job.outputs, inputs)
-    saved = pf.load_model(job.model) if job.model else None
-    with collected_notices() as notices:
-        source = read_source(job.files, job.reading, job.threads, job.scheduler is not None)
-        if job.verify:
-            source.check_fits_in_memory("verify")
-        sheet, columns = read_sheet(job.sheet, source.samples, *_known_to(saved))
-        job = replace(job, sheet=columns)
-        n_reading = len(notices)
-        recording = pf.profile() if job.profile else nullcontext()
-        with _computing(job, source) as threads, recording as profile:
-            if saved:
-                model, study = saved, _project(job, source, sheet, saved, threads)
-            else:
-                model = _fit(job, source, sheet, threads)
-                study = study_of(model)
-    study = replace(_with_ids(study, source), notices=notices[n_reading:])
+def run(asked: Analysis) -> bool:
+    """Do the analysis, and say whether it passed verification, if that was asked for."""
+    if asked.output:
+        inputs = (*files_within(asked.files), asked.samples, asked.model)
+        check_directory(asked.output, asked.outputs, inputs)
+    saved = storage.read(asked.model) if asked.model else None
+    with collected_notices() as reading_notices:
+        source, sheet = _read(asked, saved)
+    roles = asked.roles.spelled_as_in(sheet)
 
-    verification = _verify(job, source, model) if job.verify else None
+    recording = pf.profile() if asked.profile else nullcontext()
+    with collected_notices() as notices, _computing(asked, source) as threads, recording as profile:
+        fit = saved or _fit(asked, source, threads)
+        new = _project(asked, source, saved, threads) if saved else None
+    study = studies.study(studies.with_ids_to_show(fit, source.features), sheet, roles, new)
+    study = replace(study, notices=notices)
+    fit = studies.keeping_named_columns(fit, fit.sheet if saved else sheet, roles, study)
+
+    verification = _verify(asked, source, fit) if asked.verify else None
     passed = verification is None or verification.ok
-    if job.output and passed:
-        report = _report(job, source, study, notices[:n_reading])
-        _write(job.output, job, model, study, report, profile)
+    if asked.output and passed:
+        report = _report(source, study, roles, reading_notices)
+        _write(asked.output, asked, fit, study, report, profile)
     # Only now, so that a closed pipe cannot cost the files.
-    click.echo(results.described(f"{source.title}: {source.size}", model, study))
-    _print_checks(verification, profile)
-    if job.output:
-        written = ", ".join(job.outputs) if passed else "nothing"
-        click.echo(f"wrote {written} to {click.format_filename(job.output)}", err=True)
+    click.echo(results.described(f"{source.title}: {source.size}", fit, study))
+    if verification is not None:
+        click.echo(f"\n{results.verdict(verification)}")
+    if profile is not None:
+        click.echo(f"\n{results.hottest_tasks(profile, asked.output)}")
+    if not asked.files:
+        click.echo(f"\n{results.NEXT_STEPS}")
+    if asked.output:
+        written = ", ".join(asked.outputs) if passed else "nothing"
+        click.echo(f"wrote {written} to {click.format_filename(asked.output)}", err=True)
+        if passed and len(sheet.columns):
+            click.echo(results.columns_held(fit, study), err=True)
     return passed
 
 
-def _known_to(saved: Model | None) -> tuple[list[str], list[str]]:
-    """The ids of a saved model's samples, and the columns of the sheet that it keeps."""
-    if saved is None:
-        return [], []
-    study = study_of(saved)
-    has_ids = not isinstance(study.fitted.scores.index, pd.RangeIndex)
-    return study.ids if has_ids else [], list(pd.DataFrame(study.fitted.sheet).columns)
+def _read(asked: Analysis, saved: Fit | None) -> tuple[Source, pd.DataFrame]:
+    """The matrix, and the typed sheet of any saved model's samples and then of the matrix's."""
+    sheets = read_sheets(asked.samples, asked.reading["encoding"])
+    # A workbook that is its own sheet would name the features too.
+    is_apart = asked.samples and asked.samples.resolve() not in map(Path.resolve, asked.files)
+    in_sheet = partial(are_named, sheets, id_column=asked.roles.id_column) if is_apart else None
+    in_blocks = asked.scheduler is not None
+    source = read_source(asked.files, asked.reading, asked.threads, in_blocks, in_sheet)
+    if asked.verify:
+        source.check_fits_in_memory("verify")
+    kept, fitted = (saved.sheet, saved.sample_ids()) if saved else (None, None)
+    return source, studies.typed_sheet(
+        sheets, source.samples, asked.roles, kept=kept, fitted=fitted, excluded=source.left_out
+    )
 
 
 @contextmanager
-def _computing(job: Job, source: Source) -> Iterator[int | None]:
+def _computing(asked: Analysis, source: Source) -> Iterator[int | None]:
     """Yields the `threads` to compute with."""
     if source.in_blocks:
         from pyfuthark.cli.pca.cluster import cluster
 
-        with cluster(job.scheduler, job.threads, source.values) as threads:
+        with cluster(asked.scheduler, asked.threads, source.values) as threads:
             yield threads
     else:
-        with stage(f"{'Projecting' if job.model else 'Decomposing'} {source.size}"):
-            yield job.threads
+        with stage(f"{'Projecting' if asked.model else 'Decomposing'} {source.size}"):
+            yield asked.threads
 
 
-def _fit(job: Job, source: Source, sheet: pd.DataFrame | None, threads: int | None) -> Model:
-    model = pf.pca(source.values, **job.method, threads=threads)
-    if sheet is None:
-        return model
-    # Samples that were read in blocks have no ids, and take the sheet's rows in order.
-    return model.with_sheet(sheet, categorical=job.sheet.categorical, numeric=job.sheet.numeric)
+def _fit(asked: Analysis, source: Source, threads: int | None) -> Fit:
+    method = dict(asked.method)
+    n_components = method.pop("n_components")
+    return fit_matrix(source.values, n_components, Settings(**method), threads)
 
 
-def _project(
-    job: Job, source: Source, sheet: pd.DataFrame | None, model: Model, threads: int | None
-) -> Study:
-    by_position = not source.in_blocks and not source.has_feature_ids
-    return study_of(
-        model,
-        sheet,
-        new=source.values.to_numpy() if by_position else source.values,
-        ids=source.samples,
-        missing=job.method["missing"],
-        threads=threads,
-        categorical=job.sheet.categorical,
-        numeric=job.sheet.numeric,
-    )
+def _project(asked: Analysis, source: Source, fit: Fit, threads: int | None) -> Assessment:
+    by_position = not (source.has_feature_ids or source.in_blocks)
+    values = source.values.to_numpy() if by_position else source.values
+    return projection.assess(fit, values, asked.method["missing"], threads, source.samples)
 
 
-def _with_ids(study: Study, source: Source) -> Study:
-    """A model without ids has the file's features, and numbered samples."""
-    fitted = study.fitted
-    if not isinstance(fitted.scores.index, pd.RangeIndex):
-        return study
-    ids = pd.Index(numbered("sample", len(fitted.scores)))
-    quality = fitted.quality.set_axis(ids)
-    fitted = replace(fitted, scores=fitted.scores.set_axis(ids), quality=quality)
-    return replace(study, fitted=fitted, features=source.features[study.features.to_numpy()])
-
-
-def _verify(job: Job, source: Source, model: Model) -> "Verification":
+def _verify(asked: Analysis, source: Source, fit: Fit) -> "Verification":
     from pyfuthark.decomposition.verification import verify_model
 
     with stage("Verifying against NumPy"):
-        return verify_model(np.asarray(source.values), model, threads=job.threads)
+        return verify_model(np.asarray(source.values), Model(fit), threads=asked.threads)
 
 
-def _print_checks(verification: "Verification | None", profile: "Profile | None") -> None:
-    if verification is not None:
-        click.echo(f"\nVerification\n{verification}")
-    if profile is not None:
-        from pyfuthark.profiling.views.terminal import print_summary
-
-        click.echo()
-        print_summary(profile.data)
-
-
-def _report(job: Job, source: Source, study: Study, reading: list[str]) -> bytes:
+def _report(source: Source, study: Study, roles: studies.Roles, reading: list[str]) -> bytes:
     from pyfuthark.decomposition.report.page import render_report
 
     with stage("Drawing the report"):
         return render_report(
             study,
             title=source.title,
-            color=job.sheet.color,
-            symbol=job.sheet.symbol,
+            color=roles.color,
+            symbol=roles.symbol,
             facts={"Input": f"{source.title}: {source.size}"},
             reading=reading,
         )
 
 
 def _write(
-    directory: Path, job: Job, model: Model, study: Study, report: bytes, profile: "Profile | None"
+    folder: Path, asked: Analysis, fit: Fit, study: Study, report: bytes, profile: "Profile | None"
 ) -> None:
     from pyfuthark.io.writing import write_table
 
-    with stage("Writing the results"), written_together(directory, job.outputs) as paths:
-        for name, table in results.tables(model, study).items():
-            write_table(paths[name], table, results.TABLES[name], job.keep_ids)
-        model.save(paths["model.npz"])
+    with stage("Writing the results"), written_together(folder, asked.outputs) as paths:
+        for name, table in results.tables(fit, study).items():
+            write_table(paths[name], table, results.TABLES[name], asked.keep_ids)
+        Model(fit).save(paths["model.npz"])
         paths["report.html"].write_bytes(report)
         if profile is not None:
             profile.save(paths["profile.pfprof"])

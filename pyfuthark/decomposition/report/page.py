@@ -80,6 +80,7 @@ def render_report(
             **(facts or {}),
             "Method": summary.method(study),
             "Used": summary.used(study),
+            **({"Left out": summary.withheld(study)} if study.withheld else {}),
             "Software": f"pyfuthark {__version__}",
         },
         color=colour_by and colour_by.name,

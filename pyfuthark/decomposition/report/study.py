@@ -53,6 +53,7 @@ class Study:
         symbols: A gene symbol, or "", for each of `features`.
         n_features: The features that the fit saw, used or not.
         associations: Covariates by components, for the projected samples if there are any.
+        withheld: The sheet's columns whose values are not here, since they may identify a person.
     """
 
     fitted: Samples
@@ -66,6 +67,7 @@ class Study:
     associations: pd.DataFrame | None = None
     notices: Sequence[str] = ()
     rule: Rule | None = None
+    withheld: Sequence[str] = ()
 
     @property
     def parts(self) -> list[Samples]:

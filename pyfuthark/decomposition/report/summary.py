@@ -2,7 +2,7 @@
 
 from pyfuthark.decomposition.report.study import Study
 from pyfuthark.decomposition.settings import Settings
-from pyfuthark.support.wording import counted
+from pyfuthark.support.wording import counted, listed
 
 _TIE_RULES = {"midrank": "ties as in limma", "mean": "ties as in qnorm"}
 _MISSING = {"drop": "incomplete features dropped", "mean": "missing values set to the mean"}
@@ -30,6 +30,10 @@ def method(study: Study) -> str:
 def used(study: Study) -> str:
     samples = counted(len(study.parts[-1].scores), "sample")
     return f"{samples} and {len(study.features):,} of {counted(study.n_features, 'feature')}"
+
+
+def withheld(study: Study) -> str:
+    return f"the values of {listed(study.withheld, most=12)}, which may identify a person"
 
 
 def _filter(settings: Settings) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,6 +18,7 @@ from click.testing import CliRunner
 
 import pyfuthark as pf
 from pyfuthark.cli.main import main
+from pyfuthark.cli.pca.results import NEXT_STEPS
 from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.model import Model
 from pyfuthark.io import stored
@@ -189,7 +191,7 @@ def test_a_projection_s_report_has_the_fitted_samples_in_their_colours(pca):
     groups = table(SHEET)["group"]
     new = groups.index[groups == "low_dose"][0]
     Path("new.csv").write_text(f"id,group\n{new},low_dose\n")
-    pca(MATRIX, "--exclude", new, "--samples", SHEET, "-o", "fit")
+    pca(MATRIX, "--exclude", new, "--samples", SHEET, "--show", "group", "-o", "fit")
     pca(MATRIX, "--only", new, "--model", "fit/model.npz", "--samples", "new.csv", "-o", "out")
     fitted = colours("fit/report.html")
     alike = fitted[groups.index[groups == "low_dose"][1]]
@@ -255,7 +257,7 @@ def test_notices_go_to_standard_error_and_into_the_report(pca):
     assert "notice: the sample sheet lacks 23 samples: 'sim_02'" in result.stderr
     assert "stranger" in result.stderr
     assert "stranger" not in result.stdout
-    assert "stranger" in Path("out/report.html").read_text(encoding="utf-8")
+    assert "the sample sheet lacks 23" in Path("out/report.html").read_text(encoding="utf-8")
 
 
 def test_ids_that_a_spreadsheet_would_run_are_guarded_unless_kept(pca):
@@ -272,7 +274,30 @@ def test_the_demonstration_is_simulated_verified_and_counted_and_writes_nothing(
     result = pca("--simulated", "--verify", "--profile", "--threads", 2)
     for words in ("Simulated", "200 samples", "Variance explained", "agrees with NumPy", "segmap"):
         assert words in result.stdout
+    lines = result.stdout.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 100
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_the_counters_shown_are_the_saved_profile_s(pca, threads):
+    shown = pca(MATRIX, "--profile", "--threads", threads, "-o", "out").stdout
+    profile = pf.load_profile("out/profile.pfprof")
+    hottest = profile.counters.query(f"level == 'parloop' and task == '{profile.tasks.name[0]}'")
+    thread, _, _, runs, iterations = shown.partition("iterations\n")[2].split("\n")[0].split()[-5:]
+    sums = hottest.groupby("thread")[["runs", "iterations"]].sum().loc[int(thread)]
+    assert [runs, iterations] == [f"{count:,}" for count in sums]
+    assert len(shown.splitlines()) <= 30
+    assert "`pyfuthark report out/profile.pfprof`" in shown
+
+
+def test_what_the_demonstration_suggests_works(pca):
+    Path("examples").symlink_to(EXAMPLES)
+    analysis, profiling = re.findall(r"^  pyfuthark (.*?)  ", NEXT_STEPS, re.MULTILINE)
+    pca(*analysis.split()[1:])
+    assert Path("results/report.html").is_file()
+    assert f"pyfuthark {profiling}" in (EXAMPLES.parent / "README.md").read_text("utf-8")
 
 
 def test_a_saved_profile_holds_the_fit_alone(pca):
@@ -287,7 +312,7 @@ def test_a_saved_profile_holds_the_fit_alone(pca):
     [
         ([], "either a FILE or --simulated"),
         ([MATRIX, "--simulated"], "either a FILE or --simulated"),
-        (["--simulated", "--samples-in-rows"], "--samples-in-rows cannot be used with --simulated"),
+        (["--simulated", "--samples-in-rows"], "cannot be used with --simulated"),
         ([MATRIX, "--color", "group"], "without --samples"),
         ([MATRIX, "--model", "m.npz", "--log2"], "--log2 cannot be used with --model"),
         ([MATRIX, "--model", "m.npz", "--verify"], "--verify cannot be used with --model"),
@@ -299,6 +324,9 @@ def test_a_saved_profile_holds_the_fit_alone(pca):
         ([MATRIX, "--min-samples", "half"], "neither a number of samples"),
         ([MATRIX, "--min-value", "nan"], "not a finite number"),
         ([MATRIX, "--symbol", "batch"], "--symbol cannot be used without --samples"),
+        ([MATRIX, "--show", "batch"], "--show cannot be used without --samples"),
+        ([MATRIX, "--samples", SHEET, "--sheet-id", "tube"], "no column 'tube'"),
+        ([MATRIX, "--samples", SHEET, "--sheet-id", "age"], "no column of the samples' ids"),
         ([MATRIX, "--samples", SHEET, "--numeric", "group"], "'group' cannot be numeric"),
         ([MATRIX, "--samples", SHEET, "--categorical", "sex"], "no column 'sex'"),
         ([MATRIX, "--exclude", "stranger*"], "stranger*"),

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.decomposition.covariates import covariates
-from pyfuthark.decomposition.model import study_of
+from pyfuthark.decomposition.studies import Roles, typed_sheet
+from pyfuthark.samples.sheets import read_sheets
 
 IDS = [f"{number:04}" for number in range(1, 41)]
 BATCH = np.arange(40) % 10 + 1
@@ -73,15 +73,16 @@ def test_the_user_can_say_which_a_column_is(model):
     said = model.associations(sheet, categorical=["day"], numeric="batch")["PC1"]
     assert said["batch"] < 0.1
     assert said["day"] == said["kind"] > 0.99
-    typed = covariates(sheet, ["day"], ["batch"])
-    pd.testing.assert_frame_equal(covariates(typed), typed)
+    kept = model.with_sheet(sheet, categorical=["day"], numeric="batch")
+    for again in (None, sheet):
+        assert kept.associations(again)["PC1"].equals(said)
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ({"numeric": ["sex"]}, "'sex' cannot be numeric: it has 'F', 'M'"),
-        ({"categorical": ["Age"]}, "no column 'Age': it has 'batch', 'age', 'sex'"),
+        ({"categorical": ["mass"]}, "no column 'mass': it has 'batch', 'age', 'sex'"),
         ({"categorical": ["age"], "numeric": ["age"]}, "both categorical and numeric: 'age'"),
     ],
 )
@@ -90,12 +91,42 @@ def test_a_wrong_say_is_refused(model, sheet, options, cause):
         model.associations(sheet, **options)
 
 
+def types(**columns):
+    table = pd.DataFrame(columns)
+    return typed_sheet(read_sheets(table), table.index, Roles())
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_scale"),
+    [
+        ([23, 31, 38, 44, 52, 59, 66, 71], True),
+        ([23, 23, 38, 44, 52, 59, 66, 71], True),
+        ([0.5, 0.5, 1.5, 1.5], True),
+        ([1, 1, 2, 2, 3, 3], False),
+        ([1, 1, 2, 2, "X"], False),
+        (["01005", "01010", "03002"], False),
+        (["I", "II", "3"], False),
+    ],
+)
+def test_numbers_are_a_scale_unless_they_are_few_whole_and_repeated(cells, is_scale):
+    assert (types(x=cells)["x"].dtype == float) == is_scale
+
+
+@pytest.mark.parametrize("cells", [["1.5", "<LOD", "3", "1e-300"], ["1,5", "<LOD", "3", "1e-300"]])
+def test_text_in_a_scale_is_missing_and_named(cells):
+    with pytest.warns(pf.Notice, match=r"'crp' is a scale.*1 cell.*'<LOD'"):
+        np.testing.assert_array_equal(types(crp=cells)["crp"], [1.5, np.nan, 3, 1e-300])
+
+
+def test_labels_that_look_like_typos_are_kept_apart_and_named():
+    with pytest.warns(pf.Notice, match="'Drug', 'drug'"):
+        assert types(group=["control", "Drug", "drug"])["group"].nunique() == 3
+
+
 def test_categories_come_in_a_natural_order():
-    typed = covariates(
-        pd.DataFrame({"a": ["day 10", "day 2", " NA", None], "b": [10, 2, np.nan, 2]})
-    )
+    typed = types(a=["day 10", "day 2", " NA", None], lane=[10, 2, np.nan, 2])
     assert typed["a"].cat.categories.tolist() == ["day 2", "day 10"]
-    assert typed["b"].cat.categories.tolist() == ["2", "10"]
+    assert typed["lane"].cat.categories.tolist() == ["2", "10"]
     assert typed["a"].isna().tolist() == [False, False, True, True]
 
 
@@ -113,9 +144,9 @@ def test_the_sheet_is_joined_on_id(model, sheet, tmp_path):
 
 def test_a_sheet_that_cannot_be_joined_is_refused(model, sheet):
     for unnamed in (sheet[["sex"]].reset_index(drop=True), sheet.reset_index(drop=True)):
-        with pytest.raises(ValueError, match="nor any of its columns has the samples' ids"):
+        with pytest.raises(ValueError, match="no column of the samples' ids"):
             model.associations(unnamed)
-    with pytest.raises(ValueError, match="rows that differ for '0001'"):
+    with pytest.raises(ValueError, match=r"rows 1 and 41 say different things about.*'0001'"):
         model.associations(pd.concat([sheet, sheet.iloc[:1].assign(sex="M")]))
     with pytest.raises(TypeError, match="samples must be a table"):
         model.associations(BATCH)
@@ -147,13 +178,12 @@ def test_what_has_no_meaning_is_nan(x, sheet):
 
 
 def test_fitted_samples_keep_their_groups_beside_new_ones(x, sheet):
-    model = pf.pca(x[:30], 3, quantile=False).with_sheet(sheet, numeric=["batch"])
+    kept = typed_sheet(read_sheets(sheet), x.index[:30], Roles(numeric=["batch"]))
     new = pd.DataFrame({"sex": ["A", "M"], "batch": [1, 2], "site": ["x", "y"]}, index=IDS[-2:])
-    study = study_of(model, new, new=x[-2:])
-    fitted, projected = study.fitted.sheet, study.projected.sheet
+    both = typed_sheet(read_sheets(new), x.index[-2:], Roles(), kept=kept, fitted=x.index[:30])
+    fitted, projected = both[:30], both[30:]
     assert fitted["sex"].tolist() == sheet["sex"][:30].tolist()
     assert projected["sex"].cat.categories.tolist() == ["F", "M", "A"]
-    assert fitted.dtypes.equals(projected.dtypes)
     assert projected["batch"].tolist() == [1.0, 2.0]
     assert fitted["site"].isna().all()
     assert projected["age"].isna().all()
