@@ -39,8 +39,10 @@ def extended(ours: Collection[str], theirs: Collection[str]) -> Pairs:
     mine, others = (_by_key({name: _loose_file(name) for name in ids}) for ids in (ours, theirs))
     found = {(short, long) for long, short in _containing(others, mine)}
     found |= set(_containing(mine, others))
-    n_mine, n_others = Counter(a for a, _ in found), Counter(b for _, b in found)
-    return {mine[a]: others[b] for a, b in found if n_mine[a] == n_others[b] == 1}
+    for side in (1, 0):
+        counts = Counter(pair[side] for pair in found)
+        found = {pair for pair in found if counts[pair[side]] == 1}
+    return {mine[a]: others[b] for a, b in found}
 
 
 def _containing(longs: Collection[str], shorts: Collection[str]) -> Iterator[tuple[str, str]]:

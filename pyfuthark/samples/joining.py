@@ -17,6 +17,7 @@ from pyfuthark.support.wording import counted, listed, quoted
 
 _SAY_WHICH = "--sheet-id COLUMN (id_column= in Python)"
 _ROW = "index"
+_LONG_SHEET = 10_000  # rows, past which a search for other spellings takes seconds
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _RECORD = re.compile(r"\d+[-./]\w+[-./]\d+|\D{0,4}\d{5}")  # a date, or a long number
 _DIGITS = re.compile(r"\d+")
@@ -46,8 +47,10 @@ class _Key(NamedTuple):
 
 def are_named(sheets: list[Sheet], ids: Sequence[str], id_column: str | None = None) -> list[bool]:
     """Which of `ids` the sheet has, in the column that has the most of them."""
-    keys = [key for key in _keys(sheets, ids) if not (key.is_extended and key.is_numbers)]
-    keys = [key for key in keys if id_column in key.cells[:20]] or keys
+    keys = _keys(sheets, ids, loosely=len(sheets[0].lines) <= _LONG_SHEET)
+    keys = [key for key in keys if id_column in key.cells[:20]] or [
+        key for key in keys if not (key.is_extended and key.is_numbers)
+    ]
     best = max((key.pairs for key in keys), key=len, default={})
     return [name in best for name in ids]
 
@@ -80,7 +83,8 @@ def join(
             keys = [key for key in keys if _is_plausible(key, names, start, len(ids))]
         else:
             named = names.index(find_column(names, id_column))
-            keys = [_Key(best.sheet, named, _pairs(wanted, set(best.sheet.columns[named][start:])))]
+            cells = set(best.sheet.columns[named][start:]) - {""}
+            keys = [_Key(best.sheet, named, respelled(wanted, cells) or extended(wanted, cells))]
         if not any(key.pairs for key in keys):
             raise _no_ids(sheets, ids)
         key = _without_rival(keys, names, start)
@@ -89,6 +93,7 @@ def join(
     _tell_about_mismatches(key, ids, start, tell_all=excluded is not None)
 
     sheet, picked = key.sheet, [rows.get(name, -1) for name in [*also, *ids]]
+    dtypes = {} if sheet.table is None else dict(enumerate(sheet.table.dtypes, 1))
     columns: dict[str, Cells] = {}
     for index, (name, column) in enumerate(zip(names, sheet.columns, strict=False)):
         texts = [column[row] if row >= 0 else "" for row in picked]
@@ -97,27 +102,20 @@ def join(
         if index != key.column and not is_idle:
             name = name or f"column_{index + 1}"
             name = f"{name}_{index + 1}" if name in columns else name
-            dtype = (
-                None if sheet.table is None or is_index else sheet.table.iloc[:, index - 1].dtype
-            )
-            columns[name] = cells_of(name, texts, dtype, sheet.separator)
+            columns[name] = cells_of(name, texts, dtypes.get(index), sheet.separator)
     return columns
 
 
-def _pairs(ids: Sequence[str], cells: set[str]) -> Pairs:
-    return respelled(ids, cells - {""}) or extended(ids, cells - {""})
-
-
-def _keys(sheets: list[Sheet], ids: Sequence[str]) -> list[_Key]:
+def _keys(sheets: list[Sheet], ids: Sequence[str], loosely: bool = True) -> list[_Key]:
     """Each column that has some of the ids. Looser matches are tried while it is in doubt."""
     ours = set(ids) - {""}
     columns = [
-        (_Key(sheet, index, {}), set(cells[sheet.table is not None :]) - {""})
+        (_Key(sheet, index, {}), set(cells) - {"", *filter(names_ids, cells[:3])})
         for sheet in sheets
         for index, cells in enumerate(sheet.columns)
     ]
     keys = [key._replace(pairs={name: name for name in ours & cells}) for key, cells in columns]
-    for match in (respelled, extended):
+    for match in (respelled, extended) if loosely else ():
         is_settled = any(2 * len(key.pairs) > len(ours) and not key.is_numbers for key in keys)
         for at, (key, cells) in enumerate(columns):
             if keys[at].pairs and match is respelled:
@@ -209,13 +207,14 @@ def _header(key: _Key) -> tuple[list[str], int]:
             names = names if names_ids(names[0]) else ["", *names]
         return names + [""] * (max(width, key.column + 1) - len(names))
 
-    def merit(at: int) -> tuple[bool, bool, int, bool]:
+    def merit(at: int) -> tuple[bool, bool, int, bool, bool]:
         names = names_in(at)
         id_name = names.pop(key.column)
         named = len(set(names) - {""})
+        words = sum(name[:1].isalpha() and not _RECORD.match(name) for name in set(names))
         adjoins_data = sheet.lines[first] - sheet.lines[at] == first - at
         heads_ids = names_ids(id_name) and 2 * named >= len(names)
-        return heads_ids, not sheet.columns[0][at].startswith("#"), named, adjoins_data
+        return heads_ids, not sheet.columns[0][at].startswith("#"), words, named > 0, adjoins_data
 
     if first == 0:
         notice("the sample sheet has no header, so its columns are column_2, column_3 and so on")
@@ -241,14 +240,11 @@ def _without_rival(keys: list[_Key], names: list[str], start: int) -> _Key:
 
     def trust(key: _Key) -> int:
         """2 for an index that the user set, and 1 for a column that is named like ids."""
-        table = key.sheet.table
-        is_set = (
-            table is not None
-            and key.column == 0
-            and bool(table.index.name or table.index.dtype.kind != "i")
-        )
-        is_named = names_ids(names[key.column]) and names[key.column] != _ROW
-        return 0 if counts_rows(key) else 2 if is_set else is_named
+        if counts_rows(key):
+            return 0
+        if key.sheet.table is None or key.column:
+            return names_ids(names[key.column])
+        return 2 * bool(key.sheet.table.index.name or key.sheet.table.index.dtype.kind != "i")
 
     best = max(keys, key=lambda key: (len(key.pairs), trust(key), not key.is_extended))
     for key in keys:

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,11 @@ VARIANTS = {
     "qn_top500_scale": {"top": 500, "scale": True},
 }
 CASES = [
-    *[(data, name, options) for data in ("all", "golub") for name, options in VARIANTS.items()],
+    *[("golub", name, options) for name, options in VARIANTS.items()],
+    *[
+        pytest.param(("all", name, options), marks=pytest.mark.exhaustive)
+        for name, options in VARIANTS.items()
+    ],
     *[("counts", f"log2_{name}", {"log2": True, **options}) for name, options in VARIANTS.items()],
     ("counts", "qn", {}),
     ("counts", "log2_qn_qnorm", {"log2": True, "ties": "mean"}),
@@ -28,11 +34,12 @@ def variant(request, shared):
 def read():
     """Reads a table whose first column holds ids."""
 
-    def read(path):
+    @cache
+    def parsed(path):
         table = pd.read_csv(path, sep="\t", dtype={0: str}, float_precision="round_trip")
         return table.set_index(table.columns[0]).astype(float)
 
-    return read
+    return lambda path: parsed(path).copy()
 
 
 @pytest.fixture(scope="session")

@@ -108,6 +108,16 @@ def test_without_a_header_the_columns_are_numbered(join):
     assert "no header" in notices
 
 
+def test_a_sample_that_the_matrix_lacks_is_not_taken_for_the_header(join):
+    assert join("Tube,,who\nspare,41,Ann\ns1,52,Bo\n", ["s1"])[0].keys() == {"column_2", "who"}
+
+
+def test_the_reader_is_told_which_ids_one_column_names(tmp_path):
+    (tmp_path / "sheet.csv").write_text("id,trait\nS1,length\ns2,mass\n")
+    named = joining.are_named(read_sheets(tmp_path / "sheet.csv"), ["length", *SAMPLES])
+    assert named == [False, True, True, False]
+
+
 def test_short_rows_and_repeated_names(join):
     columns, _ = join("id,x,x\ns1,a,b\ns2,c\ns3,d,e\n")
     assert columns == {"x": ["a", "c", "d"], "x_3": ["b", "", "e"]}
@@ -200,6 +210,7 @@ def test_rows_to_spare_are_named_only_if_the_excluded_samples_are_known(join):
     ("ours", "theirs"),
     [
         ("ctl_{}", "ctl_{}fb"),
+        ("tube_{}", "tube_{}fb"),
         ("ctl_{}", "study7-ctl_{}"),
         ("TCGA.A{0}.0{0}B.01A.1{0}R", "TCGA-A{0}-0{0}B"),
         ("runs/ctl_{}_S9_L001.bam", "ctl_{}"),

@@ -48,6 +48,7 @@ def ragged(x):
     return da.from_array(x, chunks=(heights, (d // 3, d - d // 3)))
 
 
+@pytest.mark.exhaustive
 def test_real_matrices(client, variant, read, assert_close):
     matrix, expected, options = variant
     x = read(matrix).T.to_numpy()
@@ -203,13 +204,15 @@ def test_the_calling_process_keeps_to_the_threads_asked_for(client, solver, thre
 
 @pytest.fixture
 def outdated_worker(client):
+    """One that calls itself what every release before 0.2.0 did."""
+
     def set_version(version):
         import pyfuthark
 
         pyfuthark.__version__ = version
 
     address = min(client.nthreads())
-    client.run(set_version, "0.0.1", workers=[address])
+    client.run(set_version, "0.1.0", workers=[address])
     yield address
     client.run(set_version, pf.__version__, workers=[address])
 
@@ -217,13 +220,13 @@ def outdated_worker(client):
 def test_a_worker_with_another_version_is_refused(outdated_worker, simulate):
     x = simulate(30, 50)
     for use in (pf.pca, pf.quantile_normalize, pf.pca(x).transform):
-        with pytest.raises(ValueError, match=f"but 0.0.1 on the Dask worker {outdated_worker}"):
+        with pytest.raises(ValueError, match=f"but 0.1.0 on the Dask worker {outdated_worker}"):
             use(ragged(x))
 
 
 def test_so_is_one_that_joins_later(outdated_worker, simulate, monkeypatch):
     monkeypatch.setattr(fitting, "check_workers", lambda: None)
-    with pytest.raises(ValueError, match=r"but 0\.0\.1 on the Dask worker"):
+    with pytest.raises(ValueError, match=r"but 0\.1\.0 on the Dask worker"):
         pf.pca(da.from_array(simulate(80, 50), chunks=(5, -1)))
 
 
@@ -240,8 +243,15 @@ def test_unknown_chunks_and_wrong_ranks_are_refused():
         pf.pca(x[0])
 
 
-@pytest.mark.parametrize("name", ["x.zarr", "x.npy"])
-@pytest.mark.parametrize("where", ["scheduler", "local workers"])
+@pytest.mark.parametrize(
+    ("name", "where"),
+    [
+        ("x.zarr", "scheduler"),
+        ("x.npy", "scheduler"),
+        ("x.npy", "local workers"),
+        pytest.param("x.zarr", "local workers", marks=pytest.mark.exhaustive),
+    ],
+)
 def test_the_command(client, name, where, simulate, assert_close, tmp_path, monkeypatch, capfd):
     x = simulate(30, 50)
     store = partial(np.save, arr=x.T) if name == "x.npy" else da.from_array(x.T, (20, 7)).to_zarr

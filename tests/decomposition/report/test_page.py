@@ -3,6 +3,7 @@
 import re
 import struct
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +17,8 @@ from pyfuthark.decomposition.report.page import render_report
 from pyfuthark.decomposition.report.scores import figure
 
 expect.set_options(timeout=60_000)  # only ever waited for on a failure, or a loaded machine
+
+exhaustive = partial(pytest.param, marks=pytest.mark.exhaustive)
 
 IDS = ["01005", "b", "c", "d"]
 SCORES = [[-10, 1, 0.5], [-8, -3, 0.25], [8, 3, -0.5], [10, -1, -0.25]]
@@ -227,7 +230,7 @@ def test_forty_long_names_are_whole_and_each_has_its_colour(study, samples, writ
     assert set(entries) <= set(saved_texts(page))
 
 
-@pytest.mark.parametrize("color", ["tissue", "total"])
+@pytest.mark.parametrize("color", ["tissue", exhaustive("total")])
 def test_a_phone_has_a_wide_plot_and_a_tap_shows_a_sample(study, samples, written, visit, color):
     fitted = samples(IDS, scores=SCORES, tissue=LONG[:4], **SHEET)
     page = visit(written(study(fitted), color=color, symbol="batch"), **PHONE)
@@ -240,7 +243,7 @@ def test_a_phone_has_a_wide_plot_and_a_tap_shows_a_sample(study, samples, writte
     expect(page.locator("#sample")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("groups", [3, 40])
+@pytest.mark.parametrize("groups", [exhaustive(3), 40])
 def test_nothing_is_cropped_in_print(study, samples, written, visit, groups):
     page = visit(
         written(study(samples(120, tissue=LONG[:groups] * (120 // groups))), color="tissue")
@@ -278,7 +281,9 @@ def test_names_stay_text(study, samples, written, visit, markup):
     expect(page.locator("img, main a[href='x']")).to_have_count(0)
 
 
-@pytest.mark.parametrize("scores", [[[-1.0], [1.0]], [[0.0], [0.0]], [[1e-200], [3e-200]]])
+@pytest.mark.parametrize(
+    "scores", [[[0.0], [0.0]], exhaustive([[-1.0], [1.0]]), exhaustive([[1e-200], [3e-200]])]
+)
 def test_two_samples_and_one_component_are_plotted_in_order(study, samples, written, visit, scores):
     fitted = replace(samples(2, scores=scores), after=None, distances=None)
     page = visit(written(study(fitted, rule=None)))
@@ -307,6 +312,7 @@ def test_one_projected_sample_is_shown_among_the_fitted(four, samples, page, wri
     expect(page.locator("#sample")).to_contain_text("newnewPC1 4PC2 2")
 
 
+@pytest.mark.exhaustive
 def test_a_hundred_thousand_samples_are_all_drawn(study, samples, written, browser):
     fitted = samples(100_000, 12, donor=[f"donor {number % 500}" for number in range(100_000)])
     path = written(study(fitted), color="donor")
