@@ -232,12 +232,12 @@ class Model:
         )
 
     def _repr_html_(self) -> str:
-        from pyfuthark.decomposition.report.notebook import notebook_html
+        from pyfuthark.decomposition.report.scores import notebook_html
 
         return notebook_html(self._study()[0])
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Any:
-        from pyfuthark.decomposition.report.notebook import notebook_figure
+        from pyfuthark.decomposition.report.scores import notebook_figure
 
         return notebook_figure(self._study()[0])
 

@@ -34,8 +34,9 @@ class Roles(NamedTuple):
 
     def spelled_as_in(self, sheet: pd.DataFrame) -> "Roles":
         """With the typed sheet's own spelling. A column that cannot serve is refused."""
+        drawable = dict.fromkeys([*sheet.columns, *MEASURES])
         color, symbol = (
-            name if name is None or name in MEASURES else find_column(sheet.columns, name)
+            None if name is None else find_column(drawable, name)
             for name in (self.color, self.symbol)
         )
         if symbol in sheet.columns:

@@ -21,6 +21,7 @@ FEW_LEVELS = 8
 # Among words these are labels too: no treatment, or the negative of a marker.
 _LABELS_TOO = {"none", "-", "--"}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE](-\d{1,3}|\+?\d{1,2}))?")
+_DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _BATCH = re.compile(r"(.*batch|plate|lane|flowcell)(e?s|id|no|nr|num|number)?")
 # These name a group only as the last word: donor and rna_donor, but not donor_weight.
@@ -43,29 +44,27 @@ class Cells(NamedTuple):
 
 def cells_of(name: str, texts: list[str], dtype: object, separator: str | None = None) -> Cells:
     distinct = set(texts)
-    filled = [text for text in distinct if text.lower() not in MISSING]
-    numbers = list(filter(is_number, filled))
-    has_numbers = 2 * len(numbers) > len(filled)
-    missing = MISSING if has_numbers else MISSING - _LABELS_TOO
-    tidy = {text: "" for text in distinct if text.lower() in missing}
-    if has_numbers and (separator == ";" or not all(map(_NUMBER.fullmatch, numbers))):
+    blanks = {text for text in distinct if text.lower() in MISSING}
+    points = set(filter(_NUMBER.fullmatch, distinct))
+    numbers = [*points, *filter(is_number, distinct - points)]
+    has_numbers = 2 * len(numbers) > len(distinct) - len(blanks)
+    tidy = {text: "" for text in blanks if has_numbers or text.lower() not in _LABELS_TOO}
+    # One blank makes pandas read whole numbers as floats, yet batch 1.0 is batch 1.
+    tidy |= {text: text[:-2] or "0" for text in points if text.endswith(".0")}
+    if has_numbers and (separator == ";" or len(numbers) > len(points)):
         try:
-            values = zip(numbers, as_numbers(numbers, separator).tolist(), strict=True)
-            tidy |= {text: repr(x) for text, x in values if np.isfinite(x) and not text.isdecimal()}
+            for text, value in zip(numbers, as_numbers(numbers, separator).tolist(), strict=True):
+                if np.isfinite(value) and not text.isdecimal():
+                    tidy[text] = repr(value).removesuffix(".0")
         except ValueError:
             notice(
                 f"left the sample sheet's column {quoted(name)} as it is, since its numbers do not "
                 "show which is the decimal mark. Write them with points, and no other marks"
             )
-
-    def tidied(text: str) -> str:
-        # One blank makes pandas read whole numbers as floats, yet batch 1.0 is batch 1.
-        text = tidy.get(text, text)
-        return text[:-2] if text.endswith(".0") and _NUMBER.fullmatch(text) else text
-
-    levels = dtype.categories.astype(str) if isinstance(dtype, pd.CategoricalDtype) else None
-    order = None if levels is None else [tidied(level.strip()) for level in levels]
-    return Cells(list(map(tidied, texts)), order)
+    order = None
+    if isinstance(dtype, pd.CategoricalDtype):
+        order = [tidy.get(level, level) for level in texts_of(dtype.categories)]
+    return Cells([tidy.get(text, text) for text in texts] if tidy else texts, order)
 
 
 def covariates(
@@ -161,7 +160,7 @@ def _names_groups(name: str) -> bool:
 
 def _natural_order(text: str) -> tuple[str, str]:
     """Puts "day 2" before "day 10"."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), text.lower()), text
+    return _DIGITS.sub(lambda number: number[0].zfill(20), text.lower()), text
 
 
 def _tell_about_near_twins(column: str, labels: list[str]) -> None:

@@ -22,13 +22,13 @@ def are_row_numbers(ids: Iterable[object]) -> bool:
     return all(str(name) == str(row) for row, name in enumerate(ids))
 
 
-def respelled(ours: Collection[str], theirs: Collection[str]) -> Pairs:
+def respelled(ours: set[str], theirs: set[str]) -> Pairs:
     """Equal ids, and then those that have just one counterpart in another spelling."""
-    pairs = {name: name for name in set(ours).intersection(theirs)}
+    pairs = {name: name for name in ours & theirs}
     # In two rounds, since ctrl.D may be a replicate that R respelled, and not a Bruker folder.
     for loosen in (_loose_id, _loose_file):
-        mine = _by_key({name: loosen(name) for name in set(ours) - pairs.keys()})
-        left = set(theirs).difference(pairs.values()) if mine else ()
+        mine = _by_key({name: loosen(name) for name in ours - pairs.keys()})
+        left = theirs.difference(pairs.values()) if mine else ()
         others = _by_key({name: loosen(name) for name in left})
         pairs |= {mine[key]: others[key] for key in mine.keys() & others.keys()}
     return pairs

@@ -47,7 +47,7 @@ class _Key(NamedTuple):
 
 def are_named(sheets: list[Sheet], ids: Sequence[str], id_column: str | None = None) -> list[bool]:
     """Which of `ids` the sheet has, in the column that has the most of them."""
-    keys = _keys(sheets, ids, loosely=len(sheets[0].lines) <= _LONG_SHEET)
+    keys = _keys(sheets, set(ids) - {""}, loosely=len(sheets[0].lines) <= _LONG_SHEET)
     keys = [key for key in keys if id_column in key.cells[:20]] or [
         key for key in keys if not (key.is_extended and key.is_numbers)
     ]
@@ -68,7 +68,7 @@ def join(
     `excluded` if those are known, or else only beside the first, when they may be misspelt.
     """
     ids = list(map(str, samples))
-    wanted = list(filter(None, [*also, *ids, *(excluded or ())]))
+    wanted = {*also, *ids, *(excluded or ())} - {""}
     with naming(sheets[0].origin):
         if id_column is None and _lack_ids(samples, sheets[0]):
             sheets, id_column = [_in_order(sheets[0], ids)], _ROW
@@ -106,9 +106,8 @@ def join(
     return columns
 
 
-def _keys(sheets: list[Sheet], ids: Sequence[str], loosely: bool = True) -> list[_Key]:
+def _keys(sheets: list[Sheet], ours: set[str], loosely: bool = True) -> list[_Key]:
     """Each column that has some of the ids. Looser matches are tried while it is in doubt."""
-    ours = set(ids) - {""}
     columns = [
         (_Key(sheet, index, {}), set(cells) - {"", *filter(names_ids, cells[:3])})
         for sheet in sheets
@@ -118,7 +117,7 @@ def _keys(sheets: list[Sheet], ids: Sequence[str], loosely: bool = True) -> list
     for match in (respelled, extended) if loosely else ():
         is_settled = any(2 * len(key.pairs) > len(ours) and not key.is_numbers for key in keys)
         for at, (key, cells) in enumerate(columns):
-            if keys[at].pairs and match is respelled:
+            if match is respelled and 0 < len(keys[at].pairs) < len(ours):
                 keys[at] = key._replace(pairs=respelled(ours, cells))
             elif not (is_settled or keys[at].pairs or _is_measured(key.cells)):
                 pairs = match(ours, cells)
@@ -141,9 +140,10 @@ def _lack_ids(ids: "pd.Index[Any]", sheet: Sheet) -> bool:
 
 def _with_index_settled(sheet: Sheet, ids: "pd.Index[Any]") -> Sheet:
     """A table's row numbers are ids only if they cover the samples, and nothing better does."""
-    table, names = sheet.table, set(map(str, ids))
-    if table is None or set(sheet.columns[0]) != {"", *map(str, range(len(table)))}:
+    own = None if sheet.table is None else sheet.table.index
+    if own is None or own.name or own.dtype.kind != "i" or not are_row_numbers(own.sort_values()):
         return sheet
+    names = set(map(str, ids))
     index, *others = (names.issubset(cells) for cells in sheet.columns)
     is_key = index and (ids.dtype.kind == "i" or are_row_numbers(ids) or not any(others))
     first = [_ROW, *sheet.columns[0][1:]] if is_key else [""] * len(sheet.widths)
@@ -168,14 +168,14 @@ def _in_order(sheet: Sheet, names: list[str]) -> Sheet:
     return sheet._replace(columns=[[_ROW, *index], *sheet.columns[1:]])
 
 
-def _runs_across(sheet: Sheet, ids: Sequence[str]) -> bool:
+def _runs_across(sheet: Sheet, ours: set[str]) -> bool:
     """Whether one of the first rows names most of the samples, as a matrix's header does."""
-    ours, tops = set(ids), range(min(10 if sheet.table is None else 1, len(sheet.widths)))
+    tops = range(min(10 if sheet.table is None else 1, len(sheet.widths)))
     return any(len(ours.intersection(sheet.row(at))) > max(2, len(ours) // 2) for at in tops)
 
 
 def _no_ids(sheets: list[Sheet], ids: Sequence[str]) -> ValueError:
-    if all(_runs_across(sheet, ids) for sheet in sheets):
+    if all(_runs_across(sheet, set(ids)) for sheet in sheets):
         return ValueError("it has a column for each sample, but needs a row for each: transpose it")
     return ValueError(
         f"it has no column of the samples' ids, which are {listed(ids)}. It starts with "
@@ -186,13 +186,14 @@ def _no_ids(sheets: list[Sheet], ids: Sequence[str]) -> ValueError:
 
 def _header(key: _Key) -> tuple[list[str], int]:
     """The columns' names, and the first row below them."""
-    sheet, matched = key.sheet, sorted(key.rows().values())
+    sheet, known = key.sheet, set(key.pairs.values())
     if sheet.table is not None:
         return sheet.row(0), 1
+    matched = [at for at, cell in enumerate(key.cells) if cell in known][:1000]
     width = Counter(sheet.widths[at] for at in matched).most_common(1)[0][0]
     last_is_filled = any(sheet.columns[width - 1][at] for at in matched)
     # A row with an id or a record like the samples' is about someone too, and is no header.
-    first, shapes = matched[0], {_DIGITS.sub("0", cell) for cell in key.pairs.values()}
+    first, shapes = matched[0], {_DIGITS.sub("0", key.cells[at]) for at in matched}
     records = [cells for cells in sheet.columns if _RECORD.match(cells[first])]
     while first and (
         _DIGITS.sub("0", key.cells[first - 1]) in shapes
@@ -266,7 +267,7 @@ def _without_rival(keys: list[_Key], names: list[str], start: int) -> _Key:
 
 def _check_rows(key: _Key, rows: dict[str, int], names: list[str], start: int) -> None:
     sheet, first = key.sheet, {key.pairs[name]: row for name, row in rows.items()}
-    noun = "line" if sheet.table is None else "row"
+    noun, compared = ("line", sheet.columns) if sheet.table is None else ("row", sheet.columns[1:])
     for at, name in enumerate(key.cells[start:], start):
         if name in first and sheet.widths[at] > len(names) and any(sheet.row(at)[len(names) :]):
             raise ValueError(
@@ -274,8 +275,7 @@ def _check_rows(key: _Key, rows: dict[str, int], names: list[str], start: int) -
                 "columns. Put quotes around a cell that holds the separator"
             )
         earlier = first.get(name, at)
-        facts = sheet.columns[sheet.table is not None :] if earlier != at else []
-        if any(column[at] != column[earlier] for column in facts):
+        if earlier != at and any(column[at] != column[earlier] for column in compared):
             raise ValueError(
                 f"{noun}s {sheet.lines[earlier]} and {sheet.lines[at]} say different things about "
                 f"the sample {quoted(name)}. Keep one of them"

@@ -17,6 +17,7 @@ _PERSONAL = re.compile(
     rf"\b{_PERSON}( s)? ?(name|{_NUMBER}$|$)|\bname of|\binitials|"
     rf"(hospital|record|chart|case|admission|insurance|national|personal) ?{_NUMBER}\b|"
     r"medical ?record|social ?security|passport|address|street|post(al)? ?code|zipcode|phone|"
+    r"\b(note|comment|remark)s?$|"  # free text, in which anyone may be named
     r"e ?mail|geburts|(vor|nach)name|naissance|nacimiento|apellido|^(pr ?e? ?)?nom$|^nombre$"
 )
 _DESIGN = re.compile(

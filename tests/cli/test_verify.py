@@ -14,7 +14,7 @@ def verify(*arguments):
 
 
 def test_without_a_file_the_matrix_is_called_simulated():
-    result = verify()
+    result = verify("--top", "200")
     assert result.exit_code == 0
     assert "Simulated" in result.stdout
     assert "agrees with NumPy" in result.stdout

@@ -128,7 +128,7 @@ def test_a_person_is_not_taken_for_the_header(pca, sheet, first_id):
             "ZIP",
             "postcode",
         ),
-        *("MRN", "hospital_no", "NHS number", "medical record", "E-mail", "phone"),
+        *("MRN", "hospital_no", "NHS number", "medical record", "E-mail", "phone", "Notes"),
     ],
 )
 def test_a_column_named_like_a_person_s_details_identifies_however_it_repeats(name):

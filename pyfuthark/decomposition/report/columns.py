@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition.report.study import Floats, Study
-from pyfuthark.support.wording import listed, quoted
+from pyfuthark.support.wording import quoted
 
 MEASURES = ("total", "detected", "missing")
 
@@ -35,16 +35,11 @@ def columns_of(study: Study) -> list[Column]:
 
 
 def named(columns: list[Column], name: object) -> Column | None:
-    """The column of that name or, failing that, the only one of it in any letter case."""
-    if name is None:
-        return None
     # The sheet's own "total" comes first, and is more likely what was meant.
-    alike = [column for column in columns if column.name in (str(name), f"{name} (sheet)")][:1]
-    alike = alike or [column for column in columns if column.name.lower() == str(name).lower()]
-    if len(alike) != 1:
-        has = listed((column.name for column in columns), most=40) or "none"
-        raise ValueError(f"the samples have no column {quoted(name)}: they have {has}")
-    return alike[0]
+    alike = [column for column in columns if column.name in (name, f"{name} (sheet)")]
+    if name is not None and not alike:
+        raise ValueError(f"the samples have no column {quoted(name)}")
+    return alike[0] if alike else None
 
 
 def stacked_arrays(study: Study, arrays: list[Floats | None], width: int) -> NDArray[np.float64]:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pyfuthark import __version__
 from pyfuthark.decomposition.report import markers, summary
 from pyfuthark.decomposition.report.columns import Column, columns_of, named, stacked_arrays
-from pyfuthark.decomposition.report.distributions import box_plots
 from pyfuthark.decomposition.report.scores import component_axis
 from pyfuthark.decomposition.report.study import Floats, Rule, Samples, Study
 from pyfuthark.decomposition.report.style import TEMPLATE, Spec, wrapped
@@ -24,6 +23,10 @@ _MOST_COMPONENTS = 50
 _MOST_SCORES = 1_000_000
 _MOST_IN_HEAT_MAP = 10
 _LISTED_SAMPLES = (8, 50)  # the table has the outliers, and others up to the first number
+_MOST_BOXES = 200
+# Of each of a box's five numbers and of its height, this many of the lowest and of the highest.
+_EXTREMES = 5
+_MOST_OUTLIERS = 40
 
 
 def write_report(
@@ -166,6 +169,35 @@ def _listed(study: Study) -> list[dict[Any, Any]]:
     table = table.dropna(subset="residual")
     worst = table.sort_values(["outlier", "residual"], ascending=False, kind="stable")
     return worst.head(int(np.clip(len(study.outliers), *_LISTED_SAMPLES))).to_dict("records")
+
+
+def box_plots(study: Study) -> Spec | None:
+    """The `rows` to draw, and their five numbers `before` and `after` normalisation."""
+    before = stacked_arrays(study, [part.before for part in study.parts], 5)
+    after = stacked_arrays(study, [part.after for part in study.parts], 5)
+    rows = _rows_to_draw(study, before)
+    if len(rows) == 0:
+        return None
+    normalised = None if study.parts[-1].after is None else after[rows].tolist()
+    return {"rows": rows.tolist(), "before": before[rows].tolist(), "after": normalised}
+
+
+def _rows_to_draw(study: Study, before: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The extreme samples and the outliers, then the new samples, then any, evenly spaced."""
+    known = np.flatnonzero(np.isfinite(before).all(axis=1))
+    if len(known) <= _MOST_BOXES:
+        return known
+    # A projection is about its new samples: the fitted ones are only there to compare with.
+    subject = known[known >= study.n_samples - len(study.parts[-1].scores)]
+    measures = np.column_stack([before[subject], before[subject, 3] - before[subject, 1]])
+    order = np.argsort(measures, axis=0, kind="stable")
+    extremes = subject[np.concatenate([order[:_EXTREMES], order[-_EXTREMES:]])]
+    rows = np.union1d(extremes, np.intersect1d(study.outliers, subject)[:_MOST_OUTLIERS])
+    for wanted in (subject, known):
+        rest = np.setdiff1d(wanted, rows)
+        places = np.linspace(0, len(rest) - 1, min(len(rest), _MOST_BOXES - len(rows)))
+        rows = np.union1d(rows, rest[places.round().astype(np.intp)])
+    return rows
 
 
 def _rounded(values: ArrayLike) -> list[float | None]:

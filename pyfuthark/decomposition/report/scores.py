@@ -1,4 +1,4 @@
-"""The plot of samples on two components, for `Model.plot` and for the page.
+"""The plot of samples on two components, for `Model.plot`, for a notebook and for the page.
 
 The page is given the same traces from `markers`, and its `samples.js` places them as `_placed`
 does here, so that its menus need no Python.
@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.decomposition.report import summary
 from pyfuthark.decomposition.report.columns import Column, columns_of, named
 from pyfuthark.decomposition.report.markers import colouring, outlier_rings, shaping
 from pyfuthark.decomposition.report.study import Study
 from pyfuthark.decomposition.report.style import TEMPLATE, Spec, literal
-from pyfuthark.support.wording import counted
+from pyfuthark.pages.rendering import render
+from pyfuthark.support.wording import counted, listed
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -68,6 +70,31 @@ def figure(
         "yaxis": {"title": {"text": up["title"]}},
     }
     return {"data": traces, "layout": layout | colours["layout"] | shapes["layout"]}
+
+
+def notebook_figure(study: Study) -> Spec:
+    """A MIME bundle, which JupyterLab and VS Code draw with their own copy of plotly.js."""
+    drawn = figure(study)
+    components = counted(len(study.variance_ratio), "component")
+    title = {
+        "text": f"PCA of {summary.used(study)}",
+        "subtitle": {"text": f"{study.variance_ratio.sum():.1%} of the variance in {components}"},
+        "x": 0.01,
+    }
+    drawn["layout"] |= {"title": title, "margin": {"t": 72}}
+    return {"application/vnd.plotly.v1+json": drawn}
+
+
+def notebook_html(study: Study) -> str:
+    """What a notebook shows where plotly cannot draw."""
+    return render(
+        __package__,
+        "notebook.html",
+        study=study,
+        used=summary.used(study),
+        method=summary.method(study),
+        outliers=listed((study.ids[row] for row in study.outliers), most=20),
+    )
 
 
 def component_axis(study: Study, index: int) -> Spec:

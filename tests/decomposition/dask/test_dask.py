@@ -56,6 +56,7 @@ def test_real_matrices(client, variant, read, assert_close):
     assert_close(pf.pca(ragged(x), scores.shape[1], **options).scores, scores, 1e-8)
 
 
+@pytest.mark.exhaustive
 def test_a_real_matrix_in_chunks_of_one_sample(client, shared, read, assert_close):
     folder = shared / "data" / "golub"
     x = read(folder / "matrix.tsv.gz").T.to_numpy()

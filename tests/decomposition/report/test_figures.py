@@ -11,9 +11,8 @@ from plotly.graph_objects import Figure
 
 import pyfuthark as pf
 from pyfuthark.decomposition.report import summary
-from pyfuthark.decomposition.report.distributions import box_plots
-from pyfuthark.decomposition.report.notebook import notebook_figure, notebook_html
-from pyfuthark.decomposition.report.scores import plot
+from pyfuthark.decomposition.report.page import box_plots
+from pyfuthark.decomposition.report.scores import notebook_figure, notebook_html, plot
 from pyfuthark.decomposition.settings import Settings
 
 
@@ -35,7 +34,7 @@ def legend(figure):
 
 def test_each_sample_lies_at_its_scores_with_its_group_s_colour_and_symbol(study, samples):
     fitted = samples(6, outliers=[4], group=[*"abab", "a", None], batch=[*"11122", None])
-    figure = plot(study(fitted), color="Group", symbol="batch", x=3, y=1)
+    figure = plot(study(fitted), color="group", symbol="batch", x=3, y=1)
     drawn = markers(figure)
     for name, (trace, at) in drawn.items():
         assert [trace.x[at], trace.y[at]] == fitted.scores.loc[name, ["PC3", "PC1"]].tolist()
@@ -84,7 +83,7 @@ def test_a_sheet_s_total_is_not_mistaken_for_the_measured_one(study, samples):
 @pytest.mark.parametrize(
     ("arguments", "error", "cause"),
     [
-        ({"color": "sex"}, ValueError, "no column 'sex': they have 'donor'"),
+        ({"color": "sex"}, ValueError, "no column 'sex'"),
         ({"symbol": "donor"}, ValueError, "13 different values, but there are only 12 symbols"),
         ({"x": 0}, ValueError, "counted from 1"),
         ({"y": 4}, ValueError, "has 3 components"),
@@ -143,7 +142,7 @@ def test_a_saved_model_plots_reports_and_displays_itself(tmp_path):
     sheet = pd.DataFrame({"group": [*"aaabbb"]}, x.index[::-1])
     pf.pca(x).save(tmp_path / "model.npz")
     model = pf.load_model(tmp_path / "model.npz")
-    trace, at = markers(model.plot(sheet, color="group", y=3))["u"]
+    trace, at = markers(model.plot(sheet, color="Group", y=3))["u"]
     assert (trace.name, trace.y[at]) == ("b (3)", model.scores.loc["u", "PC3"])
     model.report(tmp_path / "report.html", sheet, color="group")
     assert "selected>group<" in (tmp_path / "report.html").read_text("utf-8")

@@ -176,6 +176,7 @@ def test_the_keyboard_reads_every_shown_sample(page):
     expect(page.locator("#sample")).to_be_empty()
 
 
+@pytest.mark.exhaustive
 def test_long_names_at_the_edges_are_not_cut_off(study, samples, written, visit):
     page = visit(written(study(samples(LONG[:4], scores=SCORES, outliers=[0, 3]))))
     for names in (False, True):
@@ -292,6 +293,7 @@ def test_two_samples_and_one_component_are_plotted_in_order(study, samples, writ
     expect(page.locator("main")).to_contain_text("Not normalised")
 
 
+@pytest.mark.exhaustive
 def test_a_model_that_has_only_scores_and_loadings_is_drawn(tmp_path, visit):
     pf.load_model(Path(__file__).parents[1] / "model-v1.npz").report(tmp_path / "report.html")
     page = visit(tmp_path / "report.html")
