@@ -140,7 +140,9 @@ def _typed(name: str, cells: Cells, as_scale: bool | None) -> Any:
 
 
 def _is_scale(name: str, counts: Counter[str], numbers: dict[str, float]) -> bool:
-    if 2 * sum(counts[text] for text in numbers) <= counts.total():
+    is_mostly_numbers = 2 * sum(counts[text] for text in numbers) > counts.total()
+    # Many different numbers are a scale even if most cells say <LOD.
+    if not is_mostly_numbers and len(numbers) <= max(FEW_LEVELS, len(counts) / 2):
         return False
     if not all(number.is_integer() for number in numbers.values()):
         return True

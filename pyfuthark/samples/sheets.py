@@ -49,7 +49,8 @@ def read_sheets(samples: object, encoding: str | None = None) -> list[Sheet]:
 
 
 def texts_of(cells: "pd.Series[Any] | pd.Index[Any]") -> list[str]:
-    return list(map(str.strip, np.where(cells.isna(), "", cells.astype(str).to_numpy(object))))
+    values = (cells if cells.dtype == object else cells.astype(str)).to_numpy(object)
+    return [str(value).strip() for value in np.where(cells.isna(), "", values)]
 
 
 def _of_grid(grid: Grid) -> Sheet:

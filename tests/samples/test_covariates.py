@@ -96,16 +96,20 @@ def types(**columns):
     return typed_sheet(read_sheets(table), table.index, Roles())
 
 
+@pytest.mark.filterwarnings("ignore::pyfuthark.Notice")
 @pytest.mark.parametrize(
     ("cells", "is_scale"),
     [
         ([23, 31, 38, 44, 52, 59, 66, 71], True),
         ([23, 23, 38, 44, 52, 59, 66, 71], True),
         ([0.5, 0.5, 1.5, 1.5], True),
+        ([*range(9), *["<LOD"] * 20], True),
         ([1, 1, 2, 2, 3, 3], False),
         ([1, 1, 2, 2, "X"], False),
         (["01005", "01010", "03002"], False),
         (["I", "II", "3"], False),
+        ([True, False, None], False),
+        ([b"\xff", [1], pd.Timestamp(0)], False),
     ],
 )
 def test_numbers_are_a_scale_unless_they_are_few_whole_and_repeated(cells, is_scale):
