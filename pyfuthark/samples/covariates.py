@@ -1,5 +1,6 @@
 """A sample sheet's columns as categories or as scales."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -20,7 +21,7 @@ FEW_LEVELS = 8
 
 # Among words these are labels too: no treatment, or the negative of a marker.
 _LABELS_TOO = {"none", "-", "--"}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE](-\d{1,3}|\+?\d{1,2}))?")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _BATCH = re.compile(r"(.*batch|plate|lane|flowcell)(e?s|id|no|nr|num|number)?")
@@ -54,7 +55,7 @@ def cells_of(name: str, texts: list[str], dtype: object, separator: str | None =
     if has_numbers and (separator == ";" or len(numbers) > len(points)):
         try:
             for text, value in zip(numbers, as_numbers(numbers, separator).tolist(), strict=True):
-                if np.isfinite(value) and not text.isdecimal():
+                if math.isfinite(value) and not text.isdecimal():
                     tidy[text] = repr(value).removesuffix(".0")
         except ValueError:
             notice(
@@ -121,7 +122,8 @@ def words_of(name: str) -> list[str]:
 def _typed(name: str, cells: Cells, as_scale: bool | None) -> Any:
     texts, order = cells
     counts = Counter(filter(None, texts))
-    numbers = {text: float(text) for text in counts if _NUMBER.fullmatch(text)}
+    parsed = ((text, float(text)) for text in counts if _NUMBER.fullmatch(text))
+    numbers = {text: number for text, number in parsed if math.isfinite(number)}
     if as_scale is None:
         as_scale = order is None and _is_scale(name, counts, numbers)
     if not as_scale:
