@@ -45,6 +45,8 @@ entry is_long (size: i32) = describe {size, unit = #cm} (#one 2) == #long -- let
 
 entry difference (x: f64) (y: f64) = (x * x - y * y, f64.fma x x (-(y * y)), f64.mad x x (-(y * y)))
 
+entry powers (xs: []f64) = (map (8 **) xs, map (** 2) xs)
+
 -- Sizes that overflow.
 
 entry grid (n: i64) (m: i64) = tabulate_2d n m (\i j -> f64.i64 (i + j))

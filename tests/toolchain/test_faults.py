@@ -1,5 +1,6 @@
 """A program gets its right result from any compiler, or is refused with a rewrite that works."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,13 @@ def test_only_fma_and_mad_are_fused(rewritten):
     plain, fma, mad = rewritten.difference(0.1, 0.1)
     assert (plain, fma) == (0, -8.326672684688674e-19)
     assert mad == fma if cpu_level() == V3 else mad in (0, fma)
+
+
+def test_a_power_of_a_constant_is_the_c_librarys(rewritten):
+    xs = [i / 7 for i in range(50)]
+    of_eight, squares = rewritten.powers(xs)
+    assert of_eight.tolist() == [math.pow(8, x) for x in xs]
+    assert squares.tolist() == [x * x for x in xs]
 
 
 @pytest.mark.skipif(cpu_level() != V3, reason="this build has no instruction that fuses")

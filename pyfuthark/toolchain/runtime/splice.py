@@ -22,7 +22,7 @@ _INCLUDES = {
         "guard/division.h",
         "guard/counting.h",
     ],
-    _END_OF_RUNTIME: ["guard/memory.h", "guard/stack.h", "guard/sums.h", "mad.h"],
+    _END_OF_RUNTIME: ["guard/memory.h", "guard/stack.h", "guard/sums.h", "rounding.h"],
 }
 _AT_END = ["guard/calls.h", "guard/sharing.h", "guard/threads.h", "probe/exports.h"]
 
