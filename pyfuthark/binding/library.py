@@ -24,7 +24,7 @@ class Library:
         ours = [(splice.HEADERS / name).read_text("utf-8") for name in splice.API_HEADERS]
         self.ffi, self.lib = self._open(*ours)
         # cffi lays a struct out at its first use, and never again if an exception cuts that short.
-        self.ffi.sizeof("struct pf_sheet")
+        self.ffi.sizeof("struct pf_group")
         self.ffi.sizeof("struct pf_log")
         described = json.loads((build.directory / artifact.MANIFEST).read_bytes())
         self.entry_points = manifest.entry_points(described)

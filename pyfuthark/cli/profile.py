@@ -99,7 +99,7 @@ def command(
             failure = error
 
     recorded = diagnosis.profile()
-    if failure is None or recorded.recording.sheets:
+    if failure is None or recorded.recording.groups:
         save(recorded, workload.output)
         print_summary(recorded.data)
     if failure is not None:

@@ -22,7 +22,7 @@ _OF_A_DATASET = (
 
 def analyse(recording: Recording) -> ProfileData:
     """Data sets are analysed one by one, and their tables put end to end."""
-    names = dict.fromkeys(sheet.dataset for sheet in recording.sheets)
+    names = dict.fromkeys(group.dataset for group in recording.groups)
     whole = frames_of(recording)
     if not any(names):
         return _analysed(whole, recording)
@@ -49,7 +49,7 @@ def _analysed(frames: Frames, recording: Recording) -> ProfileData:
     tasks = tables.tasks_table(frames)
     stretches = serial_stretches(frames)
     programs = tables.programs_table(recording)
-    has_workers = any(sheet.worker for sheet in recording.sheets)
+    has_workers = any(group.worker for group in recording.groups)
 
     def by_worker(table: pd.DataFrame, optional: tuple[str, ...] = ()) -> pd.DataFrame:
         return published(table if has_workers else table.drop(columns="worker"), optional)

@@ -142,12 +142,14 @@ def _calls_by_entry(frames: Frames) -> dict[str, pd.DataFrame]:
 
 def _parts(frames: Frames, calls: pd.DataFrame) -> list[_Part]:
     """The whole call, its serial code, and then its tasks in program order."""
-    samples = frames.samples[frames.samples["call"].isin(calls["call"])]
-    times = samples.pivot(index="call", columns="site", values="wall_ns").fillna(0).astype("int64")
-    sampled = calls.set_index("call").loc[times.index] if len(times) else calls
-    serial = sampled["wall_ns"].to_numpy() - (times.to_numpy().sum(axis=1) if len(times) else 0)
+    task_times = frames.task_times[frames.task_times["call"].isin(calls["call"])]
+    times = (
+        task_times.pivot(index="call", columns="site", values="wall_ns").fillna(0).astype("int64")
+    )
+    timed = calls.set_index("call").loc[times.index] if len(times) else calls
+    serial = timed["wall_ns"].to_numpy() - (times.to_numpy().sum(axis=1) if len(times) else 0)
     parts = [_Part(calls["wall_ns"].to_numpy()), _Part(serial)]
-    for task in samples.drop_duplicates("site").sort_values("site").to_dict("records"):
+    for task in task_times.drop_duplicates("site").sort_values("site").to_dict("records"):
         traits = task["traits"]
         location = task["location"] or traits.get("origin") or traits.get("read_at", [""])[0]
         chain = spans(location)

@@ -69,7 +69,7 @@ class Diagnosis:
         baseline = self._baseline.snapshot() if self._baseline else None
         recording = dataclasses.replace(
             self._recorder.snapshot(),
-            baseline=baseline if baseline and baseline.sheets else None,
+            baseline=baseline if baseline and baseline.groups else None,
             sequential=list(self._sequential),
         )
         return Profile(recording)

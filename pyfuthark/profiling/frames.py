@@ -12,7 +12,7 @@ from pyfuthark.binding.recording.rows import Recording
 from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
-_SHEET_TYPES = {
+_GROUP_TYPES = {
     "program": "str",
     "entry": "str",
     "threads": "int64",
@@ -33,12 +33,12 @@ class Frames:
     """The recording's tables. Text that is missing is empty here, so that it can be grouped by."""
 
     sites: pd.DataFrame
-    counters: pd.DataFrame  # these five have the columns of their sheet and their site
+    counters: pd.DataFrame  # these five have the columns of their group and their site
     losses: pd.DataFrame
     gaps: pd.DataFrame
-    samples: pd.DataFrame
-    ticks: pd.DataFrame  # the sampler's counts; `samples` has each call's time in each task
-    calls: pd.DataFrame  # has the columns of its sheet, and is indexed by call
+    task_times: pd.DataFrame
+    ticks: pd.DataFrame  # the sampler's counts, from which `p.samples` is made
+    calls: pd.DataFrame  # has the columns of its group, and is indexed by call
     events: pd.DataFrame
     loops: pd.DataFrame
     sources: dict[str, dict[str, str]]
@@ -68,18 +68,18 @@ def frames_of(recording: Recording, dataset: str | None = None) -> Frames:
 
 def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Frames:
     sites = _sites(recording, labels)
-    sheet_rows = [asdict(sheet) | {"program": labels[sheet.program]} for sheet in recording.sheets]
-    sheets = typed_table(sheet_rows, _SHEET_TYPES)
+    group_rows = [asdict(group) | {"program": labels[group.program]} for group in recording.groups]
+    groups = typed_table(group_rows, _GROUP_TYPES)
     sequential_rows = [asdict(t) | {"program": labels[t.program]} for t in recording.sequential]
     sequential = typed_table(sequential_rows, _SEQUENTIAL_TYPES)
     if dataset is not None:
-        sheets, sequential = (table[table["dataset"] == dataset] for table in (sheets, sequential))
+        groups, sequential = (table[table["dataset"] == dataset] for table in (groups, sequential))
     raw = {name: pd.DataFrame(rows) for name, rows in recording.tables.items()}
 
-    def of_sheets(name: str) -> pd.DataFrame:
-        return raw[name][raw[name]["sheet"].isin(sheets.index)].join(sheets, on="sheet")
+    def of_groups(name: str) -> pd.DataFrame:
+        return raw[name][raw[name]["group"].isin(groups.index)].join(groups, on="group")
 
-    calls = of_sheets("calls")
+    calls = of_groups("calls")
     calls = calls.assign(call=calls.index, error=_texts(calls.index, recording.errors))
 
     def of_calls(name: str) -> pd.DataFrame:
@@ -95,11 +95,13 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         baseline = _frames(recording.baseline, own_labels, dataset)
     return Frames(
         sites=sites,
-        counters=at_sites(of_sheets("counters")),
-        losses=at_sites(of_sheets("losses")),
-        gaps=at_sites(of_sheets("gaps")),
-        samples=at_sites(of_calls("samples").join(calls[["sheet", *_SHEET_TYPES]], on="call")),
-        ticks=_named_ticks(at_sites(of_sheets("ticks")), sites, sources),
+        counters=at_sites(of_groups("counters")),
+        losses=at_sites(of_groups("losses")),
+        gaps=at_sites(of_groups("gaps")),
+        task_times=at_sites(
+            of_calls("task_times").join(calls[["group", *_GROUP_TYPES]], on="call")
+        ),
+        ticks=_named_ticks(at_sites(of_groups("ticks")), sites, sources),
         calls=calls.rename_axis(None),
         events=of_calls("events"),
         loops=of_calls("loops"),

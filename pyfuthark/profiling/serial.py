@@ -9,8 +9,8 @@ _PLACE = ["worker", "program", "entry", "after", "before", "inside", "location"]
 
 
 def serial_stretches(frames: Frames) -> pd.DataFrame:
-    """The gaps between outermost tasks, and those tasks' own sequential stages, by sheet."""
-    columns = [*_PLACE, "sheet", "threads", "after_location", "before_location"]
+    """The gaps between outermost tasks, and those tasks' own sequential stages, by group."""
+    columns = [*_PLACE, "group", "threads", "after_location", "before_location"]
     columns += ["runs", "wall_ns", "preempted_ns", "kind", "cutting"]
     stretches = pd.concat([_between_tasks(frames)[columns], _inside_tasks(frames)[columns]])
     return stretches.reset_index(drop=True)
@@ -39,8 +39,8 @@ def _between_tasks(frames: Frames) -> pd.DataFrame:
 def _inside_tasks(frames: Frames) -> pd.DataFrame:
     stages = frames.losses[frames.losses["serial_ns"] > 0]
     # An outermost task has a gap before each of its runs.
-    runs = frames.gaps.groupby(["sheet", "site"], as_index=False)[["runs"]].sum()
-    stages = stages.merge(runs, on=["sheet", "site"])
+    runs = frames.gaps.groupby(["group", "site"], as_index=False)[["runs"]].sum()
+    stages = stages.merge(runs, on=["group", "site"])
     return stages.assign(
         after=stages["task"],
         before=stages["task"],

@@ -50,7 +50,7 @@ def test_the_extra_runs_spinning_and_sampling_can_be_chosen():
     run("profile p.fut -e sum_to 1000 --threads 2 --no-baseline --no-spin --no-sampling -o bare")
     bare = pf.load_profile("bare").recording
     assert (bare.baseline, bare.sequential) == (None, [])
-    assert [(sheet.spin, sheet.sampled) for sheet in bare.sheets] == [(False, False)]
+    assert [(group.spin, group.sampled) for group in bare.groups] == [(False, False)]
 
 
 SCRIPT = """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.binding.recording.rows import DTYPES, ProgramFacts, Recording, Sheet
+from pyfuthark.binding.recording.rows import DTYPES, CallGroup, ProgramFacts, Recording
 from pyfuthark.profiling.profile import Profile
 
 COUNTED = Path(__file__).parent.parent / "programs" / "counted.fut"
@@ -83,9 +83,9 @@ class Constructed:
         times = {"runs": runs, "wall_ns": wall_ns, "preempted_ns": preempted_ns}
         self.add("gaps", site=before, after=after, **times)
 
-    def call(self, wall_ns, samples=None, **fields):
-        for site, ns in (samples or {}).items():
-            self.add("samples", call=len(self.rows["calls"]), site=site, wall_ns=ns)
+    def call(self, wall_ns, task_times=None, **fields):
+        for site, ns in (task_times or {}).items():
+            self.add("task_times", call=len(self.rows["calls"]), site=site, wall_ns=ns)
         self.add("calls", **{"count": 1, "wall_ns": wall_ns, **fields})
 
     def one_call(self):
@@ -109,7 +109,9 @@ class Constructed:
                     tables[name][field][position] = value
         tools = ("0.25.32", "clang", ["-O3"], "x86-64-v3", "A CPU", 64)
         program = ProgramFacts("a.fut", "digest", self.sites, {"a.fut": self.source}, *tools)
-        return Recording(0, [program], [Sheet(0, self.entry, self.threads, self.split, "")], tables)
+        return Recording(
+            0, [program], [CallGroup(0, self.entry, self.threads, self.split, "")], tables
+        )
 
     def profile(self):
         return Profile(self.recording())

@@ -14,7 +14,7 @@ from pyfuthark.binding.recording import recorder as recording
 from pyfuthark.toolchain.artifact import open_build
 
 library = open_library(open_build(Path(sys.argv[1])))
-recording.MAX_CALLS, recording.MAX_SAMPLES = 15, 50
+recording.MAX_CALLS, recording.MAX_TASK_TIMES = 15, 50
 
 for threads, split, rehearsed in [*itertools.product([1, 3], [None, 2000], [0]), (1, None, 32)]:
     for recorder in [contextlib.nullcontext(), recording.Recorder(100, rehearsed, sampling=True)]:

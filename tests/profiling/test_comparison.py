@@ -21,8 +21,8 @@ def run(constructed):
             for line, (text, ns) in enumerate(times.items(), start=1)
         }
         for off in jitter:
-            samples = {site: ns + off for site, ns in sites.items()}
-            made.call(sum(samples.values()) + 100, samples)
+            times = {site: ns + off for site, ns in sites.items()}
+            made.call(sum(times.values()) + 100, times)
         return made.profile()
 
     return run
@@ -91,12 +91,12 @@ def test_several_inputs_are_compared_one_by_one(constructed):
 def on_datasets(constructed):
     def on_datasets(**times):
         made = constructed()
-        for sheet, wall_ns in enumerate(times.values()):
+        for group, wall_ns in enumerate(times.values()):
             for off in JITTER:
-                made.call(wall_ns + off, sheet=sheet)
+                made.call(wall_ns + off, group=group)
         recording = made.recording()
-        sheets = [replace(recording.sheets[0], dataset=name) for name in times]
-        return Profile(replace(recording, sheets=sheets))
+        groups = [replace(recording.groups[0], dataset=name) for name in times]
+        return Profile(replace(recording, groups=groups))
 
     return on_datasets
 

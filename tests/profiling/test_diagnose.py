@@ -22,7 +22,7 @@ def test_it_records_the_runs_and_keeps_the_baseline_apart(counted, tmp_path):
     assert profile.calls["threads"].tolist() == [2] * 3
     assert profile.tasks["iterations"].item() == 3 * len(XS)
     assert profile.tasks["inflation"].item() > 0
-    assert [sheet.threads for sheet in profile.recording.baseline.sheets] == [1]
+    assert [group.threads for group in profile.recording.baseline.groups] == [1]
     assert profile.baselines["sequential_ns"].isna().all()
 
 

@@ -204,7 +204,7 @@ def test_recording_needs_no_pandas():
 
 
 @pytest.mark.parametrize(
-    "struct", ["counter", "loss", "gap", "call", "event", "outer_loop", "sample", "tally"]
+    "struct", ["counter", "loss", "gap", "call", "event", "outer_loop", "task_time", "tally"]
 )
 def test_python_and_c_agree_on_the_rows(struct):
     header = re.sub(r"//.*", "", (HEADERS / "probe/rows.h").read_text())

@@ -4,8 +4,8 @@ import pytest
 import pyfuthark as pf
 from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.profiling import scaling
-from pyfuthark.profiling.prediction import LAUNCH_NS, Rehearsal, predicted_speedup, rehearsal_of
 from pyfuthark.profiling.profile import Profile
+from pyfuthark.profiling.scaling import LAUNCH_NS, Rehearsal, predicted_speedup, rehearsal_of
 
 XS = np.arange(8000)
 

@@ -57,8 +57,8 @@ class Log:
         self.header[0] = first + len(kept)
 
 
-class SheetBuffers:
-    """A `struct pf_sheet` and the sums that it points to."""
+class GroupBuffers:
+    """A `struct pf_group` and the sums that it points to."""
 
     def __init__(
         self, ffi: Any, number: int, threads: int, sites: int, logs: dict[str, Log]
@@ -71,7 +71,7 @@ class SheetBuffers:
         self._ffi = ffi
         self.surplus = np.zeros(1, CALL)
 
-        self.struct = ffi.new("struct pf_sheet *", {"id": number})
+        self.struct = ffi.new("struct pf_group *", {"id": number})
         targets: dict[str, NDArray[Any]] = {name: log.header for name, log in logs.items()}
         targets.update(
             counters=self._counters, losses=self._losses, gaps=self._gaps, surplus=self.surplus
@@ -108,7 +108,7 @@ class SheetBuffers:
         doing = np.where(key > 0, key - 1, 2 * sites + 1)
         rows["site"] = np.minimum(doing, sites)
         rows["after"] = np.maximum(doing - sites - 1, -1)
-        rows["sheet"] = self._number
+        rows["group"] = self._number
         rows["samples"] = tallies["samples"]
         rows["sampled_ns"] = tallies["samples"] * self.struct.tick_ns
         return rows
@@ -116,7 +116,7 @@ class SheetBuffers:
     def _used(self, table: str, dense: Rows, axes: list[str]) -> Rows:
         where = np.nonzero(dense != np.zeros((), dense.dtype))
         rows = np.zeros(len(where[0]), DTYPES[table])
-        rows["sheet"] = self._number
+        rows["group"] = self._number
         for axis, positions in zip(axes, where, strict=False):
             rows[axis] = positions
         rows[list(dense.dtype.names or ())] = dense[where]

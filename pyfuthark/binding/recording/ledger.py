@@ -6,15 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pyfuthark.binding.recording.buffers import Log, SheetBuffers
+from pyfuthark.binding.recording.buffers import GroupBuffers, Log
 from pyfuthark.binding.recording.rows import (
     CALL,
     DTYPES,
     KEYS,
+    CallGroup,
     ProgramFacts,
     Recording,
     Rows,
-    Sheet,
     summed,
 )
 
@@ -28,7 +28,7 @@ class Ledger:
         self.origin_ns = time.clock_gettime_ns(time.CLOCK_MONOTONIC)
         self._began_unix_ns = time.time_ns()
         self._programs: list[ProgramFacts] = []
-        self._sheets: dict[Sheet, int] = {}
+        self._groups: dict[CallGroup, int] = {}
         self._errors: dict[int, str] = {}
         self._absorbed = {name: np.zeros(0, DTYPES[name]) for name in KEYS}
         self._absorbed_surplus = np.zeros(0, CALL)
@@ -40,29 +40,29 @@ class Ledger:
         self._programs.append(facts)
         return len(self._programs) - 1
 
-    def sheet_number(self, sheet: Sheet) -> int:
-        return self._sheets.setdefault(sheet, len(self._sheets))
+    def group_number(self, group: CallGroup) -> int:
+        return self._groups.setdefault(group, len(self._groups))
 
     def add_error(self, call: int, message: str) -> None:
         if len(self._errors) < MAX_ERRORS:
             self._errors[call] = message
 
     def absorb(self, recording: Recording, worker: str, dataset: str) -> None:
-        """`worker` and `dataset` go to the sheets that have none."""
+        """`worker` and `dataset` go to the groups that have none."""
         programs = [self.program_number(facts) for facts in recording.programs]
         relabelled = [
             dataclasses.replace(
-                sheet,
-                program=programs[sheet.program],
-                worker=sheet.worker or worker,
-                dataset=sheet.dataset or dataset,
+                group,
+                program=programs[group.program],
+                worker=group.worker or worker,
+                dataset=group.dataset or dataset,
             )
-            for sheet in recording.sheets
+            for group in recording.groups
         ]
-        sheets = np.array([self.sheet_number(sheet) for sheet in relabelled], np.int64)
+        groups = np.array([self.group_number(group) for group in relabelled], np.int64)
         tables = {name: rows.copy() for name, rows in recording.tables.items()}
         for name in [*KEYS, "calls"]:
-            tables[name]["sheet"] = sheets[tables[name]["sheet"]]
+            tables[name]["group"] = groups[tables[name]["group"]]
         for name in KEYS:
             self._absorbed[name] = summed(name, [self._absorbed[name], tables[name]])
 
@@ -72,7 +72,7 @@ class Ledger:
         self._absorb_logs(tables, recording.errors)
         self.notes |= dict.fromkeys(recording.notes)
 
-    def snapshot(self, live: Iterable[SheetBuffers], lengths: dict[str, int]) -> Recording:
+    def snapshot(self, live: Iterable[GroupBuffers], lengths: dict[str, int]) -> Recording:
         """A copy of it all, with the sums in `live`, and no log longer than `lengths` says."""
         live = list(live)
         sums = [buffers.sums() for buffers in live]
@@ -80,36 +80,36 @@ class Ledger:
         for name in KEYS:
             tables[name] = summed(name, [self._absorbed[name], *(own[name] for own in sums)])
         surplus = [self._absorbed_surplus, *(buffers.surplus for buffers in live)]
-        tables["calls"] = np.concatenate([tables["calls"], _one_row_a_sheet(surplus)])
-        programs, sheets = list(self._programs), list(self._sheets)
+        tables["calls"] = np.concatenate([tables["calls"], _one_row_a_group(surplus)])
+        programs, groups = list(self._programs), list(self._groups)
         errors, notes = dict(self._errors), list(self.notes)
-        return Recording(self._began_unix_ns, programs, sheets, tables, errors, notes)
+        return Recording(self._began_unix_ns, programs, groups, tables, errors, notes)
 
     def _absorb_logs(self, tables: dict[str, Rows], errors: dict[int, str]) -> None:
         calls = self.logs["calls"]
         first, room = len(calls), calls.room
         calls.extend(tables["calls"])
-        self._absorbed_surplus = _one_row_a_sheet([self._absorbed_surplus, tables["calls"][room:]])
+        self._absorbed_surplus = _one_row_a_group([self._absorbed_surplus, tables["calls"][room:]])
         for call, message in errors.items():
             if call < room:
                 self.add_error(first + call, message)
-        for name in ("loops", "events", "samples"):
+        for name in ("loops", "events", "task_times"):
             rows = tables[name][tables[name]["call"] < room]
             rows["call"] += first
-            # A call with only some of its samples would seem to have skipped tasks.
-            if name != "samples" or len(rows) <= self.logs[name].room:
+            # A call with only some of its tasks' times would seem to have skipped tasks.
+            if name != "task_times" or len(rows) <= self.logs[name].room:
                 self.logs[name].extend(rows)
 
 
-def _one_row_a_sheet(parts: list[Rows]) -> Rows:
-    """Add up the calls of each sheet."""
+def _one_row_a_group(parts: list[Rows]) -> Rows:
+    """Add up the calls of each group."""
     calls = np.concatenate(parts)
     calls = calls[calls["count"] > 0]
-    sheets = np.unique(calls["sheet"])
-    sums = np.zeros(len(sheets), CALL)
-    combine = {"sheet": np.min, "start_ns": np.min, "peak_bytes": np.max}
-    for row, sheet in enumerate(sheets):
-        own = calls[calls["sheet"] == sheet]
+    groups = np.unique(calls["group"])
+    sums = np.zeros(len(groups), CALL)
+    combine = {"group": np.min, "start_ns": np.min, "peak_bytes": np.max}
+    for row, group in enumerate(groups):
+        own = calls[calls["group"] == group]
         for name in CALL.names or ():
             sums[name][row] = combine.get(name, np.sum)(own[name])
     return sums

@@ -10,14 +10,14 @@ from typing import Any, Protocol, Self
 
 from pyfuthark.binding.library import Library
 from pyfuthark.binding.recording import ticking
-from pyfuthark.binding.recording.buffers import SheetBuffers
+from pyfuthark.binding.recording.buffers import GroupBuffers
 from pyfuthark.binding.recording.ledger import Ledger
-from pyfuthark.binding.recording.rows import ProgramFacts, Recording, Sheet
+from pyfuthark.binding.recording.rows import CallGroup, ProgramFacts, Recording
 from pyfuthark.toolchain.cpu import cpu_name, usable_cores
 
 MAX_EVENTS = 250_000
 MAX_CALLS = 100_000
-MAX_SAMPLES = 200_000
+MAX_TASK_TIMES = 200_000
 
 # The recorders that were entered, the innermost last. Each asyncio task has a list of its own,
 # copied when the task is made, which may therefore name recorders that have since been left.
@@ -85,9 +85,14 @@ class Recorder:
         self._inner: list[Recorder] = []
         self._deputies: dict[int, Recorder] = {}
         kept = max(max_events, within._ledger.logs["events"].room if within else 0)
-        capacities = {"calls": MAX_CALLS, "events": kept, "loops": kept, "samples": MAX_SAMPLES}
+        capacities = {
+            "calls": MAX_CALLS,
+            "events": kept,
+            "loops": kept,
+            "task_times": MAX_TASK_TIMES,
+        }
         self._ledger: Ledger = Ledger(capacities)
-        self._buffers: dict[tuple[Any, ...], SheetBuffers] = {}
+        self._buffers: dict[tuple[Any, ...], GroupBuffers] = {}
         self._before_call: dict[str, int] = {}  # the logs' lengths, while a call runs
         self._running: Recordable | None = None
         self._last_call: int | None = None  # its row, if it has one
@@ -134,22 +139,22 @@ class Recorder:
         buffers = self._buffers.get(key)
         if buffers is None:
             buffers = self._buffers[key] = self._new_buffers(context, entry)
-        sheet = buffers.struct
+        group = buffers.struct
         self._last_call = len(logs["calls"]) if logs["calls"].room else None
         try:
             self._running = context
             if self._outer is not None:
                 self._before_call = {name: len(log) for name, log in logs.items()}
-            if sheet.code_count:
-                sheet.signal = ticking.shared_signal.borrow(lib, self)
-            if lib.pf_probe_begin(context.pointer, sheet):
+            if group.code_count:
+                group.signal = ticking.shared_signal.borrow(lib, self)
+            if lib.pf_probe_begin(context.pointer, group):
                 raise MemoryError("there is no memory left for the profiler")
             status = run()
             self._end_call(status)
         except BaseException:  # also from a signal's handler, at any point above
             self._end_call(1)
             raise
-        if sheet.unsampled_threads:
+        if group.unsampled_threads:
             self._ledger.notes[ticking.NO_TIMER] = None
         return status
 
@@ -196,13 +201,13 @@ class Recorder:
             self._inner.append(self._deputies[thread])
         return self._deputies[thread]
 
-    def _new_buffers(self, context: Recordable, entry: str) -> SheetBuffers:
+    def _new_buffers(self, context: Recordable, entry: str) -> GroupBuffers:
         library, ledger = context.library, self._ledger
         facts = _facts(library.build)
         obstacle = ticking.obstacle(library) if self.sampling else None
         if obstacle:
             ledger.notes[obstacle] = None
-        sheet = Sheet(
+        group = CallGroup(
             program=ledger.program_number(facts),
             entry=entry,
             threads=context.threads,
@@ -212,11 +217,11 @@ class Recorder:
             sampled=self.sampling and not obstacle,
             dataset=_dataset.get(),
         )
-        number = ledger.sheet_number(sheet)
-        buffers = SheetBuffers(library.ffi, number, context.threads, len(facts.sites), ledger.logs)
+        number = ledger.group_number(group)
+        buffers = GroupBuffers(library.ffi, number, context.threads, len(facts.sites), ledger.logs)
         buffers.struct.origin_ns = ledger.origin_ns
         buffers.struct.rehearsed_threads = self._rehearsed_threads
-        if sheet.sampled:
+        if group.sampled:
             buffers.sample(library.line_table)
         return buffers
 

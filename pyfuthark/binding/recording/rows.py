@@ -25,10 +25,10 @@ LOSS = _integers(
 )
 GAP = _integers("after runs wall_ns preempted_ns")
 CALL = _integers(
-    "sheet count failed start_ns wall_ns peak_bytes own_ns work_ns imbalance_ns iterations"
+    "group count failed start_ns wall_ns peak_bytes own_ns work_ns imbalance_ns iterations"
 )
 EVENT = _integers("call site thread depth start_ns end_ns start stop")
-SAMPLE = _integers("call site wall_ns")
+TASK_TIME = _integers("call site wall_ns")
 OUTER_LOOP = _integers("call site start_ns end_ns")
 TALLY = _integers("key samples")
 GAPS_PER_SITE = 8
@@ -39,21 +39,21 @@ ACTIVITY_BITS = 3
 
 # Tables that are sums, and the fields that say what a row is the sum for.
 KEYS = {
-    "counters": ["sheet", "site", "thread"],
-    "losses": ["sheet", "site"],
-    "gaps": ["sheet", "site", "after"],
-    "ticks": ["sheet", "site", "after", "file", "line", "activity"],
+    "counters": ["group", "site", "thread"],
+    "losses": ["group", "site"],
+    "gaps": ["group", "site", "after"],
+    "ticks": ["group", "site", "after", "file", "line", "activity"],
 }
 DTYPES = {
-    "counters": np.dtype(_integers("sheet thread site").descr + COUNTER.descr),
-    "losses": np.dtype(_integers("sheet site").descr + LOSS.descr),
-    "gaps": np.dtype(_integers("sheet site").descr + GAP.descr),
+    "counters": np.dtype(_integers("group thread site").descr + COUNTER.descr),
+    "losses": np.dtype(_integers("group site").descr + LOSS.descr),
+    "gaps": np.dtype(_integers("group site").descr + GAP.descr),
     # Tallies, unpacked. In serial code between tasks, `after` is the task before it; else -1.
-    "ticks": _integers("sheet site after file line activity samples sampled_ns"),
+    "ticks": _integers("group site after file line activity samples sampled_ns"),
     "calls": CALL,
     "events": EVENT,
     "loops": OUTER_LOOP,
-    "samples": SAMPLE,
+    "task_times": TASK_TIME,
 }
 
 
@@ -74,8 +74,8 @@ class ProgramFacts:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """What the calls that are added up together have in common."""
+class CallGroup:
+    """What the calls whose counters are added up together have in common."""
 
     program: int
     entry: str
@@ -100,11 +100,11 @@ class SequentialTime:
 
 @dataclass(frozen=True)
 class Recording:
-    """What the probe measured. A `sheet` or a `call` field is a position in that list or table."""
+    """What the probe measured. A `group` or a `call` field is a position in that list or table."""
 
     began_unix_ns: int
     programs: list[ProgramFacts] = field(default_factory=list)
-    sheets: list[Sheet] = field(default_factory=list)
+    groups: list[CallGroup] = field(default_factory=list)
     tables: dict[str, Rows] = field(
         default_factory=lambda: {name: np.zeros(0, dtype) for name, dtype in DTYPES.items()}
     )
@@ -117,9 +117,9 @@ class Recording:
 def summed(table: str, parts: list[Rows]) -> Rows:
     """Join parts of one of the tables in `KEYS`, adding up the rows that have the same key."""
     rows = np.concatenate([np.zeros(0, DTYPES[table]), *parts])
-    _, first, group = np.unique(rows[KEYS[table]], return_index=True, return_inverse=True)
+    _, first, places = np.unique(rows[KEYS[table]], return_index=True, return_inverse=True)
     result: Rows = rows[first]
     for name in set(rows.dtype.names or ()) - set(KEYS[table]):
         result[name] = 0
-        np.add.at(result[name], group, rows[name])
+        np.add.at(result[name], places, rows[name])
     return result

@@ -87,7 +87,7 @@ def _contention(evidence: Evidence, baseline: Frames, task: Any) -> Iterator[Los
     seen = (
         f"Its work is {task.inflation:.1f} times as much on {task.threads} threads as on one:"
         f" {duration(task.inclusive_ns)} against {duration(task.baseline_ns)}"
-        f"{evidence.in_calls(task.sheet)}. {why}"
+        f"{evidence.in_calls(task.group)}. {why}"
     )
     yield evidence.at_task("contention", task, lost_ns / task.threads, seen, advice)
 
@@ -98,7 +98,7 @@ def _reason(frames: Frames, baseline: Frames, task: Any, ticks: pd.DataFrame) ->
         # A scan in parts passes over its input twice.
         costly = task.baseline_ns > COSTLY_ELEMENT_NS * task.iterations
         return "scan" if "block" in task.traits and costly else None
-    counters = frames.counters[frames.counters["sheet"] == task.sheet]
+    counters = frames.counters[frames.counters["group"] == task.group]
     ran = counters[counters["task"].isin(family(frames, task.program, task.task))]
     sampled = ticks["samples"].sum() >= FEWEST_SAMPLES
     if sampled:

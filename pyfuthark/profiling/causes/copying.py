@@ -17,13 +17,13 @@ _INDEXED = re.compile(r"([^\W\d][\w']*)\[[^\]]*,")
 def copying_losses(evidence: Evidence, stretches: pd.DataFrame) -> Iterator[Loss]:
     neighbours = _neighbours(stretches)
     on_one_thread = stretches[stretches["cutting"] == "serial"]
-    serial_ns = on_one_thread.groupby(["sheet", "after"])["wall_ns"].sum().to_dict()
+    serial_ns = on_one_thread.groupby(["group", "after"])["wall_ns"].sum().to_dict()
     task: Any
     for task in evidence.tasks[evidence.tasks["kind"] == "copy"].itertuples():
-        key = (task.sheet, task.task)
+        key = (task.group, task.task)
         lost_ns = task.work_ns // task.threads + task.uneven_ns + task.starved_ns
         moved = f"{counted(task.iterations // max(task.runs, 1), 'element')} a run"
-        moved += f", {counted(task.runs, 'run')}{evidence.in_calls(task.sheet)}"
+        moved += f", {counted(task.runs, 'run')}{evidence.in_calls(task.group)}"
         if "read_at" in task.traits:
             sources = evidence.frames.sources[task.program]
             location, seen, advice = _inserted(task, moved, sources)
@@ -83,9 +83,9 @@ def _neighbours(stretches: pd.DataFrame) -> dict[tuple[Any, Any], str]:
     words: dict[tuple[Any, Any], str] = {}
     for gap in stretches[~stretches["inside"]].sort_values("runs").itertuples():
         if gap.before_location:
-            words.setdefault((gap.sheet, gap.after), f"before {innermost(gap.before_location)}")
+            words.setdefault((gap.group, gap.after), f"before {innermost(gap.before_location)}")
         elif not gap.before:
-            words.setdefault((gap.sheet, gap.after), f"at the end of {gap.entry!s}")
+            words.setdefault((gap.group, gap.after), f"at the end of {gap.entry!s}")
         if gap.after_location:
-            words[gap.sheet, gap.before] = f"after {innermost(gap.after_location)}"
+            words[gap.group, gap.before] = f"after {innermost(gap.after_location)}"
     return words

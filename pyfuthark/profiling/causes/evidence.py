@@ -34,12 +34,12 @@ class Loss(NamedTuple):
 class Evidence:
     def __init__(self, frames: Frames) -> None:
         self.frames = frames
-        self.tasks = _tasks_by_sheet(frames)  # a row for each task on each sheet
-        self._calls = frames.calls.groupby("sheet")["count"].sum().to_dict()
+        self.tasks = _tasks_by_group(frames)  # a row for each task on each group
+        self._calls = frames.calls.groupby("group")["count"].sum().to_dict()
 
-    def in_calls(self, *sheets: int) -> str:
+    def in_calls(self, *groups: int) -> str:
         """Words for the end of a sum, if it is over several calls."""
-        calls = sum(self._calls.get(sheet, 0) for sheet in sheets)
+        calls = sum(self._calls.get(group, 0) for group in groups)
         return f" in {calls:,} calls" if calls > 1 else ""
 
     def at_task(self, cause: str, task: Any, lost_ns: float, seen: str, advice: str) -> Loss:
@@ -93,8 +93,8 @@ def innermost(location: object) -> str:
     return "".join(f"{span.file}:{span.line}" for span in spans(location)[-1:])
 
 
-def _tasks_by_sheet(frames: Frames) -> pd.DataFrame:
-    keys = ["sheet", "task"]
+def _tasks_by_group(frames: Frames) -> pd.DataFrame:
+    keys = ["group", "task"]
     counters = frames.counters
     facts = ["program", "threads", "split", "spin", "kind", "location", "cutting", "traits"]
     lost = ["ideal_ns", "launches", "uneven_ns", "fine_ns", "fine_runs"]

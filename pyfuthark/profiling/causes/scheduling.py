@@ -26,11 +26,11 @@ UNFUSE_SCAN = (
 
 def scheduling_losses(evidence: Evidence, stretches: pd.DataFrame) -> Iterator[Loss]:
     stretches = _with_launch_code(stretches[stretches["cutting"] != "serial"], evidence.tasks)
-    launch_ns = stretches.groupby(["sheet", "before"])["launch_ns"].sum().to_dict()
+    launch_ns = stretches.groupby(["group", "before"])["launch_ns"].sum().to_dict()
     task: Any
     for task in evidence.tasks.itertuples():
         if task.fine_runs:
-            yield _fine_grain(evidence, task, launch_ns.get((task.sheet, task.task), 0))
+            yield _fine_grain(evidence, task, launch_ns.get((task.group, task.task), 0))
         if task.kind == "copy":
             continue
         if task.starved_ns:
@@ -45,14 +45,14 @@ def scheduling_losses(evidence: Evidence, stretches: pd.DataFrame) -> Iterator[L
 
 def _with_launch_code(stretches: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:
     """Mark the serial time that would go with the next task, if that were no longer launched."""
-    fine = tasks[["sheet"]].assign(
+    fine = tasks[["group"]].assign(
         before=tasks["task"], fine_share=tasks["fine_runs"] / tasks["total_runs"]
     )
-    stretches = stretches.merge(fine, on=["sheet", "before"], how="left")
+    stretches = stretches.merge(fine, on=["group", "before"], how="left")
     stretches["wall_ns"] -= stretches["preempted_ns"]
     brief = stretches["wall_ns"] < LAUNCH_CODE_NS * stretches["runs"]
     launch_ns = stretches["wall_ns"] * brief * stretches["fine_share"].fillna(0)
-    alike = stretches.groupby(["sheet", "after", "inside"])["wall_ns"].transform("sum")
+    alike = stretches.groupby(["group", "after", "inside"])["wall_ns"].transform("sum")
     return stretches.assign(
         launch_ns=launch_ns.astype("int64"),
         brief=brief,
@@ -108,7 +108,7 @@ def _too_few_iterations(evidence: Evidence, task: Any) -> Loss:
 
 def _fine_grain(evidence: Evidence, task: Any, launch_ns: int) -> Loss:
     mean_ns = task.work_ns / task.total_runs
-    loops = f"{counted(task.total_runs, 'loop')}{evidence.in_calls(task.sheet)}"
+    loops = f"{counted(task.total_runs, 'loop')}{evidence.in_calls(task.group)}"
     in_parts = task.launches > task.total_runs / 2
     if in_parts:
         seen = (
@@ -145,7 +145,7 @@ def _serial(evidence: Evidence, stretch: Any) -> Loss:
             "If a loop there has independent iterations, write it as a map or a reduce. Outside a"
             " map, `replicate` and `iota` also run on one thread."
         )
-    worked = f"{duration(own_ns)}{evidence.in_calls(stretch.sheet)}"
+    worked = f"{duration(own_ns)}{evidence.in_calls(stretch.group)}"
     loss = Loss(
         cause="serial",
         task=stretch.before if stretch.after in ("", SEVERAL_TASKS) else stretch.after,
@@ -163,4 +163,4 @@ def _serial(evidence: Evidence, stretch: Any) -> Loss:
         here = ticks["task"] == stretch.after
     else:
         here = (ticks["task"] == "") & (ticks["after"] == stretch.after)
-    return with_samples(loss, ticks[here & ticks["serial"] & (ticks["sheet"] == stretch.sheet)])
+    return with_samples(loss, ticks[here & ticks["serial"] & (ticks["group"] == stretch.group)])

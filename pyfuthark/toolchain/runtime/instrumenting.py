@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from pyfuthark.toolchain.runtime.hooks import add_hooks
+from pyfuthark.toolchain.runtime.hooks import add_hooks, let_workers_spin
 from pyfuthark.toolchain.runtime.line_marks import mark_lines
 from pyfuthark.toolchain.runtime.overlap import tell_blocks_apart
 from pyfuthark.toolchain.runtime.rewriting import generated_by
 from pyfuthark.toolchain.runtime.sites import Sites, instrument
-from pyfuthark.toolchain.runtime.spinning import let_workers_spin
 from pyfuthark.toolchain.runtime.splice import splice
 from pyfuthark.toolchain.runtime.traits import traits_of
 

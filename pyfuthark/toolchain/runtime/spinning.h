@@ -1,6 +1,6 @@
 // Workers that wait awake for the next task, since waking one costs as much as a small task.
 //
-// Included inside the scheduler, after `struct subtask_queue`; spinning.py puts in the calls.
+// Included inside the scheduler, after `struct subtask_queue`; hooks.py puts in the calls.
 // Where a queue's `pf_spins` is 0, all of this behaves as the stock runtime does.
 
 #include <sched.h>

@@ -9,7 +9,7 @@ struct pf_log {
 
 // Where the calls of one entry point are recorded. Python owns all of it, and
 // probe/rows.h says what the rows are.
-struct pf_sheet {
+struct pf_group {
   int64_t id;
   int64_t origin_ns;  // Times count from here.
   int64_t rehearsed_threads;  // If not 0, tasks are cut up as they would be for so many threads.
@@ -20,7 +20,7 @@ struct pf_sheet {
   struct pf_log *calls;
   struct pf_log *events;
   struct pf_log *loops;
-  struct pf_log *samples;
+  struct pf_log *task_times;
 
   void *tallies;  // PF_TALLIES and one more, or NULL if lines are not sampled.
   const void *code;  // The library's line table, in the order of addresses.
@@ -41,6 +41,6 @@ void pf_probe_set_split(struct futhark_context *, int parts);
 // Lets idle workers spin before they sleep, from now on.
 void pf_probe_set_spin(struct futhark_context *);
 
-// Records into a `struct pf_sheet` until pf_probe_end. Returns nonzero if memory ran out.
-int pf_probe_begin(struct futhark_context *, void *sheet);
+// Records into a `struct pf_group` until pf_probe_end. Returns nonzero if memory ran out.
+int pf_probe_begin(struct futhark_context *, void *group);
 void pf_probe_end(struct futhark_context *, int failed);

@@ -152,7 +152,7 @@ static int pf_run_blocks(void *loop, int64_t start, int64_t stop, int subtask_id
 
 static inline struct pf_chunk *pf_recorded_chunk(struct scheduler *scheduler, int tid) {
   struct pf_probe *probe = scheduler->pf_probe;
-  return probe && probe->sheet ? (struct pf_chunk *)probe->threads[tid].frame : NULL;
+  return probe && probe->group ? (struct pf_chunk *)probe->threads[tid].frame : NULL;
 }
 
 // A thread alone reads each block once, but among others it reads it twice: first for its total,

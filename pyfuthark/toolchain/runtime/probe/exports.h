@@ -40,16 +40,16 @@ void pf_probe_set_spin(struct futhark_context *ctx) {
   }
 }
 
-int pf_probe_begin(struct futhark_context *ctx, void *untyped_sheet) {
-  struct pf_sheet *sheet = untyped_sheet;
+int pf_probe_begin(struct futhark_context *ctx, void *untyped_group) {
+  struct pf_group *group = untyped_group;
   struct pf_probe *probe = pf_probe_of(&ctx->scheduler);
   if (probe == NULL) {
     return 1;
   }
   int threads = ctx->scheduler.num_threads;
-  probe->sheet = sheet;
-  probe->width = sheet->rehearsed_threads ? (int)sheet->rehearsed_threads : threads;
-  probe->call_number = pf_claim_row(sheet->calls);
+  probe->group = group;
+  probe->width = group->rehearsed_threads ? (int)group->rehearsed_threads : threads;
+  probe->call_number = pf_claim_row(group->calls);
   probe->root = (struct pf_frame){.depth = -1};
   probe->previous_task = PF_SITES;
   probe->threads[0].frame = &probe->root;
@@ -66,18 +66,18 @@ int pf_probe_begin(struct futhark_context *ctx, void *untyped_sheet) {
   }
   probe->gap = pf_watch_from(&probe->threads[0], pf_now());
   probe->call = (struct pf_call){
-      .sheet = sheet->id, .count = 1, .start_ns = probe->gap.began - sheet->origin_ns};
+      .group = group->id, .count = 1, .start_ns = probe->gap.began - group->origin_ns};
   return 0;
 }
 
 // Logs each outermost task's time in this call, or none if there is no room for all.
-static void pf_log_samples(struct pf_probe *probe) {
-  struct pf_log *log = probe->sheet->samples;
+static void pf_log_task_times(struct pf_probe *probe) {
+  struct pf_log *log = probe->group->task_times;
   bool fits = probe->call_number >= 0 && log->count + PF_SITES <= log->capacity;
   for (int site = 0; site < PF_SITES; site++) {
     if (fits && probe->task_ns[site] > 0) {
-      ((struct pf_sample *)log->rows)[log->count++] =
-          (struct pf_sample){probe->call_number, site, probe->task_ns[site]};
+      ((struct pf_task_time *)log->rows)[log->count++] =
+          (struct pf_task_time){probe->call_number, site, probe->task_ns[site]};
     }
     probe->task_ns[site] = 0;
   }
@@ -85,9 +85,9 @@ static void pf_log_samples(struct pf_probe *probe) {
 
 static void pf_log_call(struct pf_probe *probe) {
   struct pf_call *call = &probe->call;
-  struct pf_call *sum = probe->sheet->surplus;
+  struct pf_call *sum = probe->group->surplus;
   if (probe->call_number >= 0) {
-    ((struct pf_call *)probe->sheet->calls->rows)[probe->call_number] = *call;
+    ((struct pf_call *)probe->group->calls->rows)[probe->call_number] = *call;
   } else if (sum->count == 0) {
     *sum = *call;
   } else {
@@ -105,18 +105,18 @@ static void pf_log_call(struct pf_probe *probe) {
 void pf_probe_end(struct futhark_context *ctx, int failed) {
   int64_t now = pf_now();
   struct pf_probe *probe = ctx->scheduler.pf_probe;
-  if (probe == NULL || probe->sheet == NULL) {
+  if (probe == NULL || probe->group == NULL) {
     return;
   }
   pf_close_gap(probe, PF_SITES, now);
   probe->call.failed = failed != 0;
-  probe->call.wall_ns = now - probe->sheet->origin_ns - probe->call.start_ns;
+  probe->call.wall_ns = now - probe->group->origin_ns - probe->call.start_ns;
   probe->call.own_ns = probe->call.wall_ns - probe->root.inner_ns;
   probe->call.peak_bytes = ctx->peak_mem_usage_default - probe->bytes_before;
   ctx->peak_mem_usage_default = smax64(ctx->peak_mem_usage_default, probe->peak_before);
 
   pf_add_own_counters(ctx, +1);
-  pf_log_samples(probe);
+  pf_log_task_times(probe);
   pf_log_call(probe);
-  probe->sheet = NULL;
+  probe->group = NULL;
 }

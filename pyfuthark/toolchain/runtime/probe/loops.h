@@ -39,14 +39,14 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
   struct pf_probe *probe = scheduler->pf_probe;
   int tid = worker_local->tid;
   struct pf_frame *frame = probe->threads[tid].frame;
-  struct pf_log *events = probe->sheet->events;
+  struct pf_log *events = probe->group->events;
   bool keeps_events = probe->call_number >= 0 &&
                       __atomic_load_n(&events->count, __ATOMIC_RELAXED) < events->capacity;
   struct pf_loop loop = {
       .fn = task->fn, .args = task->args, .threads = probe->threads,
       .counters = pf_counter_at(probe, 0, task->pf_site),
       .events = keeps_events ? events : NULL, .region = frame->region,
-      .origin_ns = probe->sheet->origin_ns, .call_number = (int32_t)probe->call_number,
+      .origin_ns = probe->group->origin_ns, .call_number = (int32_t)probe->call_number,
       .site = task->pf_site};
   if (loop.region == NULL && task->info.nsubtasks != 1) {
     loop.opened.number = ++probe->regions;
@@ -66,9 +66,9 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
     probe->threads[tid].cpu_read_at = 0;  // It may have spun for long, which no stretch counts.
   }
 
-  int64_t row = keeps_events && frame == &probe->root ? pf_claim_row(probe->sheet->loops) : -1;
+  int64_t row = keeps_events && frame == &probe->root ? pf_claim_row(probe->group->loops) : -1;
   if (row >= 0) {
-    ((struct pf_outer_loop *)probe->sheet->loops->rows)[row] = (struct pf_outer_loop){
+    ((struct pf_outer_loop *)probe->group->loops->rows)[row] = (struct pf_outer_loop){
         probe->call_number, task->pf_site, began - loop.origin_ns, began + wall - loop.origin_ns};
   }
 
@@ -103,7 +103,7 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
 static inline int pf_probe_execute_task(struct scheduler *scheduler,
                                         struct scheduler_parloop *task) {
   struct pf_probe *probe = scheduler->pf_probe;
-  if (probe == NULL || probe->sheet == NULL) {
+  if (probe == NULL || probe->group == NULL) {
     return scheduler_execute_task(scheduler, task);
   }
   return pf_record_loop(scheduler, task);

@@ -34,7 +34,7 @@ struct pf_gap {
 #define PF_SEVERAL_SITES (-1)
 
 struct pf_call {
-  int64_t sheet, count, failed, start_ns, wall_ns, peak_bytes;
+  int64_t group, count, failed, start_ns, wall_ns, peak_bytes;
   int64_t own_ns;  // Serial code.
   int64_t work_ns;  // Chunks.
   int64_t imbalance_ns;
@@ -52,7 +52,7 @@ struct pf_outer_loop {
 };
 
 // The time that one call spent in one outermost task.
-struct pf_sample {
+struct pf_task_time {
   int64_t call, site, wall_ns;
 };
 

@@ -81,7 +81,7 @@ static bool pf_make_timer(struct pf_ticker *ticker) {
   struct {
     void *value;
     int signal, notify, thread, padding[11];
-  } event = {ticker, (int)ticker->sheet->signal, SIGEV_THREAD_ID, (int)syscall(SYS_gettid)};
+  } event = {ticker, (int)ticker->group->signal, SIGEV_THREAD_ID, (int)syscall(SYS_gettid)};
   ticker->has_timer = syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &ticker->timer) == 0;
   return ticker->has_timer;
 }
@@ -94,9 +94,9 @@ static __attribute__((noinline)) void pf_wind(struct pf_ticker *ticker) {
     ticker->faults_read_at = 0;  // so that even a brief call has a reading
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    int number = (int)ticker->sheet->signal;
+    int number = (int)ticker->group->signal;
     if (number == 0 || sigismember(&blocked, number) || !pf_make_timer(ticker)) {
-      __atomic_fetch_add(&ticker->sheet->unsampled_threads, 1, __ATOMIC_RELAXED);
+      __atomic_fetch_add(&ticker->group->unsampled_threads, 1, __ATOMIC_RELAXED);
       return;
     }
   }
@@ -117,7 +117,7 @@ static __attribute__((noinline)) void pf_book_faults(struct pf_ticker *ticker, i
 // Says what the thread does from `now` on, and returns what it did.
 static inline int pf_turn_to(struct pf_ticker *ticker, int doing, int64_t now) {
   int did = ticker->doing;
-  if (ticker->sheet == NULL) {
+  if (ticker->group == NULL) {
     return did;
   }
   if (did != PF_IDLE && now - ticker->faults_read_at > PF_FAULTS_EVERY_NS) {
@@ -141,12 +141,12 @@ static __attribute__((noinline)) void pf_start_sampling(struct scheduler *schedu
   pthread_once(&once, pf_find_own_module);
   struct pf_probe *probe = scheduler->pf_probe;
   if (pf_own_module == NULL) {
-    probe->sheet->signal = 0;
+    probe->group->signal = 0;
   }
   for (int tid = 0; tid < scheduler->num_threads; tid++) {
     struct pf_ticker *ticker = &probe->threads[tid].ticker;
-    ticker->sheet = probe->sheet;
-    ticker->tick_ns = probe->sheet->tick_ns;
+    ticker->group = probe->group;
+    ticker->tick_ns = probe->group->tick_ns;
     ticker->counters = pf_counter_at(probe, tid, 0);
     ticker->doing = PF_IDLE;
     ticker->run_down = true;
@@ -165,7 +165,7 @@ static __attribute__((noinline)) void pf_stop_sampling(struct scheduler *schedul
       syscall(SYS_timer_delete, ticker->timer);
     }
     ticker->has_timer = false;
-    ticker->sheet = NULL;
+    ticker->group = NULL;
   }
 }
 
@@ -182,7 +182,7 @@ static inline void pf_stop_sampling(struct scheduler *scheduler) {}
 // hooks.py puts these round the body of each entry point, so that no signal comes to other code.
 static inline bool pf_is_sampled(struct scheduler *scheduler) {
   struct pf_probe *probe = scheduler->pf_probe;
-  return probe != NULL && probe->sheet != NULL && probe->sheet->tallies != NULL;
+  return probe != NULL && probe->group != NULL && probe->group->tallies != NULL;
 }
 
 static inline void pf_enter(struct scheduler *scheduler) {

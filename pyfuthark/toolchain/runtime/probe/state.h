@@ -37,7 +37,7 @@ struct pf_frame {
 // What a thread shares with its signal handler.
 struct pf_ticker {
   void (*on_tick)(struct pf_ticker *, int overruns, void *interrupted);
-  struct pf_sheet *sheet;  // NULL unless a call is being sampled.
+  struct pf_group *group;  // NULL unless a call is being sampled.
   struct pf_counter *counters;
   volatile int doing;
   volatile bool run_down;  // Its timer has to be set before it works.
@@ -66,7 +66,7 @@ struct pf_watch {
 
 struct pf_probe {
   int split;
-  struct pf_sheet *sheet;  // NULL unless a call is being recorded.
+  struct pf_group *group;  // NULL unless a call is being recorded.
   int width;  // The threads that there are, or that are rehearsed.
   int64_t call_number;  // Its row in the log of calls, or -1 if that is full.
   int64_t bytes_before, peak_before;
@@ -122,9 +122,9 @@ static inline int64_t pf_claim_row(struct pf_log *log) {
 }
 
 static inline struct pf_counter *pf_counter_at(struct pf_probe *probe, int tid, int site) {
-  return (struct pf_counter *)probe->sheet->counters + (size_t)tid * PF_COUNTERS_PER_THREAD + site;
+  return (struct pf_counter *)probe->group->counters + (size_t)tid * PF_COUNTERS_PER_THREAD + site;
 }
 
 static inline struct pf_loss *pf_loss_at(struct pf_probe *probe, int site) {
-  return (struct pf_loss *)probe->sheet->losses + site;
+  return (struct pf_loss *)probe->group->losses + site;
 }

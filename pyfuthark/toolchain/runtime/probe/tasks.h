@@ -9,7 +9,7 @@ struct pf_task {
 
 // Ends the stretch of serial code that leads up to `site`.
 static inline void pf_close_gap(struct pf_probe *probe, int site, int64_t now) {
-  struct pf_gap *gap = (struct pf_gap *)probe->sheet->gaps + site * PF_GAPS_PER_SITE;
+  struct pf_gap *gap = (struct pf_gap *)probe->group->gaps + site * PF_GAPS_PER_SITE;
   struct pf_gap *last = gap + PF_GAPS_PER_SITE - 1;
   while (gap < last && gap->runs > 0 && gap->after != probe->previous_task) {
     gap++;
@@ -86,7 +86,7 @@ static int pf_run_top_level(void *args, int64_t iterations, int tid, struct sche
   if (pf_may_split(run->probe, run->scheduler, run->original)) {
     info = pf_split(run->scheduler, run->original, info, run->probe->split);
   }
-  if (run->probe->sheet == NULL) {
+  if (run->probe->group == NULL) {
     return run->original->top_level_fn(run->original->args, iterations, tid, info);
   }
   return pf_record_task(run, false, tid, info);
@@ -94,7 +94,7 @@ static int pf_run_top_level(void *args, int64_t iterations, int tid, struct sche
 
 static int pf_run_nested(void *args, int64_t iterations, int tid, struct scheduler_info info) {
   struct pf_task *run = args;
-  if (run->probe->sheet == NULL) {
+  if (run->probe->group == NULL) {
     return run->original->nested_fn(run->original->args, iterations, tid, info);
   }
   return pf_record_task(run, true, tid, info);
@@ -108,13 +108,13 @@ static int pf_intercept_task(struct scheduler *scheduler, struct scheduler_segop
   intercepted.args = &run;
   intercepted.top_level_fn = pf_run_top_level;
   intercepted.nested_fn = task->nested_fn ? pf_run_nested : NULL;
-  int threads = probe->sheet ? probe->width : scheduler->num_threads;
+  int threads = probe->group ? probe->width : scheduler->num_threads;
   return pf_prepare_for(scheduler, &intercepted, threads);
 }
 
 static inline int pf_probe_prepare_task(struct scheduler *scheduler, struct scheduler_segop *task) {
   struct pf_probe *probe = scheduler->pf_probe;
-  if (probe == NULL || (probe->sheet == NULL && !pf_may_split(probe, scheduler, task))) {
+  if (probe == NULL || (probe->group == NULL && !pf_may_split(probe, scheduler, task))) {
     return pf_prepare_for(scheduler, task, scheduler->num_threads);
   }
   return pf_intercept_task(scheduler, task);
@@ -132,7 +132,7 @@ static inline int64_t pf_begin_copy(struct scheduler *scheduler, int site, int r
     elements = mul64(elements, shape[axis]);
   }
   struct pf_probe *probe = scheduler->pf_probe;
-  if (elements < PF_SMALLEST_COPY || probe == NULL || probe->sheet == NULL ||
+  if (elements < PF_SMALLEST_COPY || probe == NULL || probe->group == NULL ||
       !pf_is_in_serial_code(probe, worker_local->tid)) {
     return 0;
   }

@@ -11,12 +11,12 @@
 static const struct pf_module *pf_own_module;
 
 // The stretch of the program's code that holds `pc`. NULL in the runtime and in other libraries.
-static const struct pf_code *pf_code_at(const struct pf_sheet *sheet, uintptr_t pc) {
+static const struct pf_code *pf_code_at(const struct pf_group *group, uintptr_t pc) {
   if (pc < pf_own_module->begin || pc >= pf_own_module->end) {
     return NULL;
   }
-  const struct pf_code *table = sheet->code, *found = NULL;
-  for (int64_t low = 0, high = sheet->code_count; low < high;) {
+  const struct pf_code *table = group->code, *found = NULL;
+  for (int64_t low = 0, high = group->code_count; low < high;) {
     int64_t middle = (low + high) / 2;
     if ((uintptr_t)table[middle].address <= pc - pf_own_module->base) {
       found = &table[middle];
@@ -32,7 +32,7 @@ static const struct pf_code *pf_code_at(const struct pf_sheet *sheet, uintptr_t 
 static const struct pf_code *pf_statement_of(const struct pf_ticker *ticker,
                                              struct pf_registers registers) {
   for (int steps = 0; steps < PF_MAX_STEPS_OUT; steps++) {
-    const struct pf_code *code = pf_code_at(ticker->sheet, registers.pc);
+    const struct pf_code *code = pf_code_at(ticker->group, registers.pc);
     const struct pf_module *module = code ? NULL : pf_module_of(registers.pc);
     if (module == NULL) {
       return code;
@@ -78,7 +78,7 @@ static int pf_activity_of(const struct pf_ticker *ticker, const struct pf_code *
     return PF_PAGE_FAULT;
   }
   // An interrupt waits for a slow instruction to finish, and so lands on the next.
-  const struct pf_code *previous = pf_code_at(ticker->sheet, pc - 1);
+  const struct pf_code *previous = pf_code_at(ticker->group, pc - 1);
   if (previous != NULL && previous->activity == PF_ATOMIC) {
     return PF_ATOMIC;
   }
@@ -132,5 +132,5 @@ static void pf_count_tick(struct pf_ticker *ticker, int overruns, const ucontext
   key = key << PF_FILE_BITS | (uint64_t)(statement ? statement->file : 0);
   key = key << PF_LINE_BITS | (uint64_t)(statement ? statement->line : 0);
   key = key << PF_ACTIVITY_BITS | (uint64_t)pf_activity_of(ticker, statement, registers);
-  pf_tally(ticker->sheet->tallies, key, ticks);
+  pf_tally(ticker->group->tallies, key, ticks);
 }
