@@ -13,6 +13,7 @@ from pyfuthark.cli.pca.options import (
     normalising_options,
     taken,
 )
+from pyfuthark.cli.terminal import say
 
 
 @click.command()
@@ -65,7 +66,7 @@ def command(
         normalized = filter_and_normalize(values, settings, threads)
     with stage(f"Writing {click.format_filename(output.name)}"):
         write_table(output, normalized.T, "feature", keep_ids)
-    click.echo(
+    say(
         f"wrote {normalized.shape[1]:,} of {counted(len(source.features), 'feature')} and "
         f"{counted(len(source.samples), 'sample')} to {click.format_filename(output)}",
         err=True,

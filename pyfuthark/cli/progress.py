@@ -6,6 +6,8 @@ from contextlib import contextmanager, nullcontext
 
 import click
 
+from pyfuthark.support.wording import printable
+
 
 @contextmanager
 def stage(description: str) -> Iterator[None]:
@@ -34,6 +36,6 @@ def _spinner(description: str) -> Iterator[None]:
         transient=True,
         redirect_stdout=False,
     ) as progress:
-        progress.add_task(description, total=None)
+        progress.add_task(printable(description), total=None)
         progress.refresh()
         yield

@@ -7,6 +7,7 @@ import click
 
 from pyfuthark.cli.pca.options import input_options, method_options, refuse_given, taken_method
 from pyfuthark.cli.reading_options import READING
+from pyfuthark.cli.terminal import say
 
 
 @click.command()
@@ -30,6 +31,6 @@ def command(files: tuple[Path, ...], threads: int | None, **options: Any) -> Non
     source.check_fits_in_memory("verify")
     with stage("Verifying against NumPy"):
         verification = verify(source.values, **method, threads=threads)
-    click.echo(f"{source.title}: {source.size}\n\n{verification}")
+    say(f"{source.title}: {source.size}\n\n{verification}")
     if not verification.ok:
         click.get_current_context().exit(1)

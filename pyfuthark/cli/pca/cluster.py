@@ -11,6 +11,7 @@ import dask
 
 from pyfuthark.binding.context import thread_count
 from pyfuthark.cli.progress import stage
+from pyfuthark.cli.terminal import say
 from pyfuthark.decomposition.dask import passes
 from pyfuthark.io.stored import fits_in_memory
 from pyfuthark.support.memory import usable_memory
@@ -40,7 +41,7 @@ def cluster(scheduler: str | None, threads: int | None, x: Any) -> Iterator[int 
         else:
             memory = int(_WORKERS_SHARE * usable_memory())
             workers = max(1, min(cores, memory // _LEAST_WORKER_BYTES))
-            click.echo(f"too large for memory: starting {workers} local workers", err=True)
+            say(f"too large for memory: starting {workers} local workers", err=True)
             stack.enter_context(local_client(workers, memory // workers))
             threads = threads and 1
         stack.callback(passes.compute.reset, passes.compute.set(compute))
@@ -73,7 +74,7 @@ def compute(title: str, *collections: Any) -> Sequence[Any]:
     if sys.stderr.isatty() and passes.current_client() is not None:
         with passes.large_graphs():
             collections = dask.persist(*collections)
-        click.echo(title, err=True)
+        say(title, err=True)
         with redirect_stdout(sys.stderr):
             passes.distributed.progress(collections, notebook=False)
     with stage(title):
@@ -83,6 +84,6 @@ def compute(title: str, *collections: Any) -> Sequence[Any]:
 def _connect(address: str) -> Any:
     client = passes.distributed.Client(address)
     if not client.nthreads():
-        click.echo(f"waiting for a worker to join {address}", err=True)
+        say(f"waiting for a worker to join {address}", err=True)
         client.wait_for_workers(1)
     return client

@@ -16,6 +16,7 @@ from pyfuthark.cli.outputs import check_directory
 from pyfuthark.cli.pca import results
 from pyfuthark.cli.pca.source import Source, files_within, read_source
 from pyfuthark.cli.progress import stage
+from pyfuthark.cli.terminal import say
 from pyfuthark.decomposition import projection, storage, studies
 from pyfuthark.decomposition.fitting import fit_matrix
 from pyfuthark.decomposition.kernel import Fit
@@ -80,18 +81,18 @@ def run(asked: Analysis) -> bool:
         report = _report(source, study, roles, reading_notices)
         _write(asked.output, asked, fit, study, report, profile)
     # Only now, so that a closed pipe cannot cost the files.
-    click.echo(results.described(f"{source.title}: {source.size}", fit, study))
+    say(results.described(f"{source.title}: {source.size}", fit, study))
     if verification is not None:
-        click.echo(f"\n{results.verdict(verification)}")
+        say(f"\n{results.verdict(verification)}")
     if profile is not None:
-        click.echo(f"\n{results.hottest_tasks(profile, asked.output)}")
+        say(f"\n{results.hottest_tasks(profile, asked.output)}")
     if not asked.files:
-        click.echo(f"\n{results.NEXT_STEPS}")
+        say(f"\n{results.NEXT_STEPS}")
     if asked.output:
         written = ", ".join(asked.outputs) if passed else "nothing"
-        click.echo(f"wrote {written} to {click.format_filename(asked.output)}", err=True)
+        say(f"wrote {written} to {click.format_filename(asked.output)}", err=True)
         if passed and len(sheet.columns):
-            click.echo(results.columns_held(fit, study), err=True)
+            say(results.columns_held(fit, study), err=True)
     return passed
 
 

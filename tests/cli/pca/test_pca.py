@@ -134,7 +134,7 @@ def test_a_zarr_store_gives_what_the_same_matrix_gives_in_memory(pca):
     np.save("x.npy", values)
     zarr.create_array("x.zarr", data=values, chunks=(500, 7))
     pca("x.npy", "--top", 100, "-o", "memory")
-    pca("x.zarr", "--top", 100, "--verify", "-o", "blocks")
+    pca("x.zarr", "--top", 100, "--verify", "--profile", "-o", "blocks")
     pca("x.zarr", "--model", "blocks/model.npz", "-o", "projected")
     for name in ("blocks/scores.tsv", "blocks/loadings.tsv", "projected/scores.tsv"):
         assert_close(table(name), table(Path("memory", Path(name).name)))
@@ -297,7 +297,17 @@ def test_what_the_demonstration_suggests_works(pca):
     analysis, profiling = re.findall(r"^  pyfuthark (.*?)  ", NEXT_STEPS, re.MULTILINE)
     pca(*analysis.split()[1:])
     assert Path("results/report.html").is_file()
-    assert f"pyfuthark {profiling}" in (EXAMPLES.parent / "README.md").read_text("utf-8")
+    # The manual's commands are run by its own test.
+    pages = [EXAMPLES.parent / "README.md", *EXAMPLES.parent.glob("docs/*.md")]
+    assert any(f"pyfuthark {profiling}" in page.read_text("utf-8") for page in pages)
+
+
+def test_the_tutorial_shows_what_the_command_prints(pca):
+    tutorial = (EXAMPLES.parent / "docs" / "tutorial-pca.md").read_text("utf-8")
+    assert pca(MATRIX, "-k", 3, "--samples", SHEET, "-o", "out").stdout in tutorial
+    assert str(table("out/associations.tsv", na_values="NA").round(2).head(3)).split() == (
+        tutorial.split("```text")[2].partition("```")[0].split()
+    )
 
 
 def test_a_saved_profile_holds_the_fit_alone(pca):
