@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run kernel test lint bench sanitize dist check-dist clean
+.PHONY: run kernel kernels test test-all test-lowest lint bench sanitize dist check-dist clean
 
 # make run DATA=matrix.tsv.gz. The name goes by the environment, so that the shell reads none of it.
 run: export PYFUTHARK_DATA := $(value DATA)
@@ -17,10 +17,27 @@ run: $(VENV)/.build
 kernel: $(VENV)/.build
 	@$(BIN)/python build.py pca >/dev/null
 
-test: export PYFUTHARK_RELEASES := none
-test: $(VENV)/.test
-	$(BIN)/python build.py
-	$(BIN)/pytest $(ARGS)
+# A file's tests share its builds and its browser, so each file stays with one worker.
+PYTEST = PYFUTHARK_RELEASES=none $(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
+
+test: kernels
+	$(PYTEST) -m "not exhaustive" $(ARGS)
+
+# The passes that `test` leaves out: cures taken out, bounds checks, other compilers and platforms.
+test-all: kernels
+	$(PYTEST) -m exhaustive $(ARGS)
+
+kernels: $(VENV)/.test
+	PYFUTHARK_RELEASES=none $(BIN)/python build.py
+
+# With the oldest version of each dependency that pyproject.toml allows.
+test-lowest: kernels
+	$(PYTHON) -m venv $(VENV)/lowest
+	sed 's/\[[a-z,]*\]>=/>=/' pyproject.toml | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' \
+		> $(VENV)/lowest/pins.txt
+	$(BIN)/python -m pip --python $(VENV)/lowest/bin/python install --quiet \
+		--constraint $(VENV)/lowest/pins.txt --editable ".[all]" --group test
+	$(subst $(BIN),$(VENV)/lowest/bin,$(PYTEST)) -m "not exhaustive" $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -21,7 +21,7 @@ PATIENCE_S = 10.0
 _HEAP = "-M2g"
 
 # The program's own failures, as opposed to things that the interpreter cannot do.
-_FAILURE = re.compile(r"Assertion failed.*|Index .* out of bounds.*")
+_FAILURE = re.compile(r"^Error at\n-> #0 +(.*)\n(?: +#.*\n)*(.*)", re.MULTILINE)
 
 
 def interpreted(entry: Entry, arguments: Sequence[Any], timeout: float | None) -> Any | None:
@@ -49,7 +49,7 @@ def interpreted(entry: Entry, arguments: Sequence[Any], timeout: float | None) -
             return None
     if done.returncode != 0:
         if failure := _FAILURE.search(done.stderr):
-            raise FutharkError(failure[0])
+            raise FutharkError(f"{failure[2]} at {failure[1]}")
         return None
     outputs = context.library.entry_points[entry.name].outputs
     try:

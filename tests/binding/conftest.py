@@ -12,7 +12,10 @@ def values_path():
     return PROGRAMS / "values.fut"
 
 
-@pytest.fixture(scope="session", params=["default compiler", "0.25.27"])
+@pytest.fixture(
+    scope="session",
+    params=["default compiler", pytest.param("0.25.27", marks=pytest.mark.exhaustive)],
+)
 def load(request):
     """Loads a program of tests/programs with each of two compilers."""
     compiler = request.getfixturevalue("old_futhark") if request.param == "0.25.27" else None

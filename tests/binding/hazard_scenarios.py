@@ -3,6 +3,7 @@
 Run as `python hazard_scenarios.py NAME PROGRAM`. REPEATS sets how often scans are stopped.
 """
 
+import faulthandler
 import gc
 import os
 import resource
@@ -10,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -131,6 +133,8 @@ def check_in_child(check):
             signal.alarm(int(os.environ["PATIENCE"]))
             check()
             status = 0
+        except BaseException:
+            traceback.print_exc()
         finally:
             os._exit(status)
     assert os.waitpid(child, 0)[1] == 0
@@ -314,6 +318,8 @@ def ctrl_c_in_recursion(prog):
 if __name__ == "__main__":
     loaded = pf.load(PROGRAM.with_name(sys.argv[2]), threads=2)
     print("loaded", flush=True)
+    faulthandler.enable()
+    faulthandler.register(signal.SIGALRM, chain=True)
     signal.alarm(int(os.environ["PATIENCE"]))  # a hang ends as a failure
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     globals()[sys.argv[1]](loaded)

@@ -1,7 +1,10 @@
 """Each scenario passes, and fails on a copy of pyfuthark that has its cure taken out."""
 
+import linecache
 import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +15,8 @@ import pyfuthark
 from pyfuthark.toolchain.compilers.versions import is_before
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="counts threads as Linux does")
+
+SCENARIOS = Path(__file__).with_name("hazard_scenarios.py")
 
 CONTEXT = "binding/context.py"
 PRIMITIVES = "binding/values/primitives.py"
@@ -72,6 +77,43 @@ CURES = {
     "ctrl_c_in_recursion": [STOCK_RECURSION],
 }
 
+HANGS_IN = "SIGALRM.*"
+CRASHES_IN = "SIG(SEGV|ABRT|BUS).*"
+FAILS_AT = "exit 1\n.*"
+
+# scenario: what happens without its cure, as `ending_of` gives it
+SYMPTOMS = {
+    "bad_index": FAILS_AT + "check_good_call.*lookup was stopped",
+    "bad_index_through_futhark_ffi": CRASHES_IN + r"theirs.lookup\(TABLE, KEYS\)",
+    "failure_among_allocations": FAILS_AT + "MemoryError: Failed to allocate.*out of bounds",
+    "results_in_a_parallel_loop": f"({CRASHES_IN}|{FAILS_AT})(first_stirred|resident)",
+    "shared_between_threads": f"({CRASHES_IN}|{FAILS_AT})check_(good|bad)_call",
+    "huge_array": CRASHES_IN + "prog.ones",
+    "negative_size": FAILS_AT + "Negative allocation",
+    "smallest_over_minus_one": r"SIGFPE.*divide\(smallest",
+    "unchecked_division_by_zero": r"SIGFPE.*\(1, 0, ",
+    "fork": FAILS_AT + r"thread_count\(\) == alone \+ 1",
+    "fork_during_a_call": f"({HANGS_IN}|{FAILS_AT})check_in_child",
+    "ctrl_c": HANGS_IN + "interrupt_after",
+    "ctrl_c_beside_another_program": f"{HANGS_IN}interrupt_after|.*rounds was stopped",
+    "ctrl_c_with_own_handler": FAILS_AT + "rounds was stopped",
+    "growing_sizes": FAILS_AT + r"resident\(\) - before",
+    "one_usable_core": FAILS_AT + "pinned.threads",
+    "too_many_threads": r"exit [1-9].*Failed to create worker",
+    "close_ends_workers": HANGS_IN + r"wait_for_threads\(before\)",
+    "value_and_context_in_one_cycle": CRASHES_IN + "gc.collect",
+    "result_outlives_its_argument": f"({CRASHES_IN}|{FAILS_AT})result.sum",
+    "argument_inside_a_record": CRASHES_IN + "prog.unbox",
+    "consumed_argument": FAILS_AT + r"mine\[0\]",
+    "ctrl_c_in_scans": HANGS_IN + "interrupt_after",
+    "division_by_zero_in_scans": HANGS_IN + r"entry\(1, rounds",
+    "failure_under_a_lock": HANGS_IN + r"prog.locked\(\[1, 2, 3",
+    "no_rows": HANGS_IN + "prog.close",
+    "many_threads_on_array_operands": CRASHES_IN + "crowded",
+    "deep_recursion": CRASHES_IN + r"entry\(argument\)",
+    "ctrl_c_in_recursion": HANGS_IN + "prog.wide",
+}
+
 # Scenarios that do not use failures.fut: their program, and the first Futhark with their hazard.
 ELSEWHERE = {
     "ctrl_c_in_scans": ("waits.fut", "0.25.35"),
@@ -94,7 +136,7 @@ def scenario(request, futhark):
 def play(scenario, patience, **environment):
     program = ELSEWHERE[scenario][0] if scenario in ELSEWHERE else "failures.fut"
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("hazard_scenarios.py"), scenario, program],
+        [sys.executable, SCENARIOS, scenario, program],
         # glibc then overwrites what is freed, so that a use after free shows.
         env={**os.environ, "MALLOC_PERTURB_": "165", "PATIENCE": str(patience), **environment},
         capture_output=True,
@@ -110,12 +152,21 @@ def test_python_survives(scenario):
     assert done.returncode == 0, done.stderr
 
 
-def test_it_fails_without_the_cure(scenario, tmp_path):
+@pytest.mark.exhaustive
+def test_its_symptom_returns_without_the_cure(scenario, tmp_path):
     package = shutil.copytree(Path(pyfuthark.__file__).parent, tmp_path / "pyfuthark")
     for name, cure, instead in CURES[scenario]:
         text = (package / name).read_text()
         assert cure in text
         (package / name).write_text(text.replace(cure, instead))
     done = play(scenario, patience=5, PYTHONPATH=str(tmp_path))
-    assert done.returncode != 0
-    assert not any(slip in done.stderr for slip in ("NameError", "SyntaxError", "AttributeError"))
+    assert re.match(SYMPTOMS[scenario], ending_of(done), re.DOTALL), ending_of(done)
+
+
+def ending_of(done):
+    """How a scenario ended, the statements that it was in, and all that it printed."""
+    status = done.returncode
+    lines = re.findall(r'scenarios\.py", line (\d+)', done.stderr)
+    statements = [linecache.getline(str(SCENARIOS), int(line)).strip() for line in lines]
+    ending = signal.Signals(-status).name if status < 0 else f"exit {status}"
+    return "\n".join([ending, *statements, done.stderr])

@@ -104,6 +104,7 @@ def test_a_program_that_must_not_compile(tmp_path):
     assert run(tmp_path / "bad.fut").exit_code == 1
 
 
+@pytest.mark.exhaustive
 def test_it_catches_a_histogram_of_rows_with_its_repair_taken_out(futhark, tmp_path, monkeypatch):
     if not is_before(futhark.version, "0.26.4"):
         pytest.skip(f"Futhark {futhark.version} needs no such repair")
@@ -164,6 +165,9 @@ def test_the_interpreter_shows_a_fault_that_futhark_c_shares():
     verdict = only_verdict("unset", "[1, 2]")
     assert verdict.outcome == "wrong"
     assert "against the interpreter: result[0] is " in verdict.remarks[0]
+    verdict = only_verdict("dropped", "[1, 2]")
+    assert verdict.outcome == "wrong"
+    assert "the interpreter fails: Index [5] out of bounds" in verdict.remarks[1]
 
 
 @pytest.mark.exhaustive

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 KERNEL_TESTS = [
     "tests/fut/test_ranking.py",
     "tests/fut/test_solvers.py",
@@ -13,6 +15,7 @@ KERNEL_TESTS = [
 ]
 
 
+@pytest.mark.exhaustive
 def test_no_index_is_out_of_bounds():
     # The other two programs are made of the same modules.
     selection = ["-k", "not float32 and not blocks", *KERNEL_TESTS]

@@ -9,7 +9,16 @@ import pytest
 MODULES = Path(__file__).parents[2] / "fut"
 
 
-@pytest.mark.parametrize("path", sorted(MODULES.rglob("*_tests.fut")), ids=lambda path: path.stem)
+SLOW = {"method_tests": [pytest.mark.exhaustive]}  # the whole fit, interpreted
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=SLOW.get(path.stem, []))
+        for path in sorted(MODULES.rglob("*_tests.fut"))
+    ],
+)
 def test_module(futhark, path):
     done = subprocess.run(
         [futhark.path, "test", "-i", "--no-terminal", f"--futhark={futhark.path}", path.name],

@@ -12,7 +12,7 @@ N = 1001
 XS = np.arange(N)
 
 
-@pytest.fixture(params=["default compiler", "0.25.27"])
+@pytest.fixture(params=["default compiler", pytest.param("0.25.27", marks=pytest.mark.exhaustive)])
 def compiler(request, monkeypatch):
     if request.param == "0.25.27":
         monkeypatch.setenv("FUTHARK", str(request.getfixturevalue("old_futhark")))

@@ -57,6 +57,7 @@ def test_chains():
     ]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("target", ["aarch64-linux-gnu", "aarch64-macos"])
 def test_it_compiles_for_other_platforms(generated, futhark, target, tmp_path):
     zig = find_zig()
@@ -68,6 +69,7 @@ def test_it_compiles_for_other_platforms(generated, futhark, target, tmp_path):
     subprocess.run([*zig.command, *flags, "-c", "a.c"], cwd=tmp_path, env=environment, check=True)
 
 
+@pytest.mark.exhaustive
 def test_it_is_clean_under_the_sanitizers(counted_path):
     if sys.platform != "linux" or shutil.which("gcc") is None:
         pytest.skip("the sanitizers are run with gcc on Linux")

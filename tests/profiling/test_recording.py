@@ -182,6 +182,7 @@ def test_workers_recordings_become_one_table(counted, monkeypatch):
     pd.testing.assert_frame_equal(Profile(pickle.loads(sent)).tasks, Profile(on_worker).tasks)
 
 
+@pytest.mark.exhaustive
 def test_two_builds_of_one_name_stay_apart(counted, counted_path, old_futhark, monkeypatch):
     monkeypatch.setenv("FUTHARK", str(old_futhark))
     with pf.load(counted_path, threads=1) as other, pf.profile() as profile:

@@ -83,6 +83,7 @@ def test_libm_is_charged_to_the_line_that_calls_it(program):
     assert share(profile, activity="library") > 0.3
 
 
+@pytest.mark.exhaustive
 @pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 def test_gcc_gives_lines_too(program, monkeypatch):
     monkeypatch.setenv("CC", "gcc")

@@ -95,7 +95,7 @@ def npy(array):
     [
         ({"version": 3}, {}, "version 3.*upgrade pyfuthark"),
         ({"format": "other"}, {}, "not a pyfuthark profile"),
-        ({"groups": []}, {}, "refers to a group"),
+        ({"sheets": []}, {}, "refers to a group"),
         ({"programs": []}, {}, "refers to a program"),
         ({}, {"events.npy": npy(np.arange(3))}, "wrong columns"),
         ({}, {"events.npy": npy(np.array([{}]))}, "damaged"),  # it would need pickle

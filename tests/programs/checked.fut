@@ -47,3 +47,6 @@ entry endless (n: i64) = loop x = 0 for i < n do (x * x + i) % 7
 
 -- The compiler obeys the attribute, and the interpreter does not.
 entry unset (xs: []i32) = #[blank] copy xs
+
+-- The compiler drops an index whose value is not needed, and with it the error.
+entry dropped (xs: []i32) = length [xs[5]]

@@ -63,7 +63,7 @@ def test_names_like_the_compilers_own_do_not_confuse_the_rewrites(program):
 
 def test_other_flags_are_another_build(program, monkeypatch):
     first = build(program)
-    monkeypatch.setenv("PYFUTHARK_CFLAGS", "-O0")
+    monkeypatch.setenv("PYFUTHARK_CFLAGS", "-O1")
     assert build(program).directory != first.directory
 
 
@@ -171,6 +171,7 @@ def test_a_safe_build_checks_what_the_program_does_not(program):
         Program(open_library(build(program, safe=True)), 1).main([1], 1)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 def test_another_platform_builds_with_its_own_cc_and_no_x86_flag(program, monkeypatch):
     monkeypatch.setattr(cpu, "is_linux_x86_64", lambda: False)
@@ -180,6 +181,7 @@ def test_another_platform_builds_with_its_own_cc_and_no_x86_flag(program, monkey
     assert pf.load(program).main([1, 2]).tolist() == [2, 3]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("target", "offset", "machine"),
     [("aarch64-linux-gnu", 18, b"\xb7\x00"), ("aarch64-macos", 4, b"\x0c\x00\x00\x01")],

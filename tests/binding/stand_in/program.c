@@ -23,7 +23,7 @@ void futhark_context_config_free(struct futhark_context_config *cfg) {}
 struct futhark_context *futhark_context_new(struct futhark_context_config *cfg) { return NULL; }
 void futhark_context_free(struct futhark_context *ctx) {}
 bool pf_guard_can_start(int threads) { return true; }
-void pf_guard_begin_call(struct futhark_context *ctx, bool stop_on_ctrl_c) {}
+void pf_guard_begin_call(struct futhark_context *ctx, int stopping) {}
 char *pf_guard_end_call(struct futhark_context *ctx) { return NULL; }
 void pf_guard_after_fork(struct futhark_context *ctx) {}
 void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes) {}
