@@ -7,24 +7,28 @@ from typing import Any
 import numpy as np
 
 from pyfuthark.errors import notice
-from pyfuthark.io.cells.row import Row
 from pyfuthark.io.choices import argument
 from pyfuthark.io.failures import parsing
 from pyfuthark.io.layout.names import SYMBOLS, is_named
+from pyfuthark.io.layout.plain import has_samples_in_rows
 from pyfuthark.io.limits import check_shape
-from pyfuthark.io.matrix import Floats, Matrix, texts
+from pyfuthark.io.matrix import Floats, Matrix, spread, texts
 from pyfuthark.support.extras import require
 from pyfuthark.support.wording import listed, quoted
 
 _H5AD = "an .h5ad file"
 
 
-def read_npy(path: Path, samples_in_rows: bool) -> Matrix:
+def read_npy(path: Path, samples_in_rows: bool | None) -> Matrix:
     with parsing("a .npy file of numbers"):
         array = np.lib.format.open_memmap(path, mode="r")
     if array.ndim != 2:
         raise ValueError(f"it holds an array of shape {array.shape}, not a matrix")
     check_shape(*array.shape)
+    if samples_in_rows is None:
+        samples_in_rows = has_samples_in_rows(
+            dense(array[np.ix_(*(spread(n, 100) for n in array.shape))])
+        )
     return Matrix(dense(array if samples_in_rows else array.T))
 
 
@@ -66,17 +70,6 @@ def read_h5ad(path: Path, layer: str | None) -> Matrix:
     return Matrix(
         dense(values), texts(obs.index.astype(str)), texts(var.index.astype(str)), symbols
     )
-
-
-def h5ad_sample_rows(path: Path) -> list[Row]:
-    """The file's `obs`, as a sample sheet."""
-    anndata, h5py = require("anndata", "formats"), require("h5py", "formats")
-    with parsing(_H5AD), h5py.File(path, "r") as file, warnings.catch_warnings(action="ignore"):
-        is_old = _is_before_0_7(file)
-        facts = anndata.read_h5ad(path).obs if is_old else anndata.io.read_elem(file["obs"])
-    sheet = facts.astype(object).where(facts.notna(), "").itertuples()
-    records = [["id", *facts.columns], *sheet]
-    return [Row.of(line, map(str, cells)) for line, cells in enumerate(records, start=1)]
 
 
 def dense(array: Any) -> Floats:

@@ -1,32 +1,50 @@
-"""What the user said about a file, which overrules whatever we would work out."""
+"""What the user said about a file, and how messages tell them what to say."""
 
-import fnmatch
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import codecs
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from pyfuthark.io.matrix import Floats, Mask, mask, texts
-from pyfuthark.support.wording import listed, quoted
+from pyfuthark.io.matrix import Floats
 
-TABLE_ARGUMENTS = ("header", "id_column", "measure")
+InSheet = Callable[[list[str]], Sequence[bool]]  # which of some ids the sample sheet names
+
+TABLE_ARGUMENTS = ("header", "id_column", "measure", "long", "encoding")
 
 
 def argument(name: str, value: str = "") -> str:
-    """How to give an argument, for users of the command and of Python alike."""
-    flag = "--na" if name == "na_values" else f"--{name.replace('_', '-')}"
-    return f"{flag} {value}".strip() + f" ({name}= in Python)"
+    """An argument whose value is for the user to find, for the command and for Python alike."""
+    return f"{_flag(name)} {value}".strip() + f" ({name}= in Python)"
+
+
+def advice(**arguments: Any) -> str:
+    """Arguments that are ready to paste, into the command or into Python."""
+    words = []
+    for name, value in arguments.items():
+        if name == "samples_in_rows":
+            words.append("--samples-in-rows" if value else "--samples-in-columns")
+        elif name == "long":
+            words += ["--long", *value]
+        else:
+            for each in value if isinstance(value, list) else [value]:
+                words += [_flag(name), "none" if each is False else str(each)]
+    in_python = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+    return f"{shlex.join(words)} ({in_python} in Python)"
+
+
+def _flag(name: str) -> str:
+    return "--na" if name == "na_values" else f"--{name.replace('_', '-')}"
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The keyword arguments of `read_matrix`."""
+    """The keyword arguments of `read_matrix`, and the sample sheet if there is one."""
 
-    samples_in_rows: bool = False
+    samples_in_rows: bool | None = None
     decimal: str | None = None
     worksheet: str | None = None
     header: int | None = None
@@ -38,6 +56,7 @@ class Choices:
     layer: str | None = None
     long: Any = None
     encoding: str | None = None
+    in_sheet: InSheet | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -46,12 +65,19 @@ class Choices:
         is_line = isinstance(header, Integral) and header is not True and header >= 1
         if not (header is None or header is False or is_line):
             raise ValueError(f"header must be a line's number, from 1, or False, not {header!r}")
-        for name in ("only", "exclude", "na_values"):
+        for name in ("only", "exclude", "na_values", "long"):
             if (given := getattr(self, name)) is not None:
                 several = isinstance(given, Iterable) and not isinstance(given, str)
                 object.__setattr__(self, name, tuple(map(str, given if several else [given])))
         if self.only == ():
             raise ValueError("only is empty, so it would leave no sample")
+        if self.long is not None and len(set(self.long)) != 3:
+            raise ValueError(f"long must name a sample, feature and value column, not {self.long}")
+        if self.encoding is not None:
+            try:
+                object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise ValueError(f"there is no encoding {self.encoding!r}") from None
 
     def refuse(self, names: Iterable[str], kind: str) -> None:
         """Stop if one of these was given, since it would be ignored."""
@@ -65,8 +91,8 @@ class Choices:
             value.strip().lower() for value in self.na_values or () if _number(value) is None
         )
 
-    def blank_missing_numbers(self, values: Floats, *also: float) -> None:
-        for number in {*map(_number, self.na_values or ()), *also} - {None}:
+    def blank_missing_numbers(self, values: Floats) -> None:
+        for number in set(map(_number, self.na_values or ())) - {None}:
             values[values == number] = np.nan
 
 
@@ -75,58 +101,3 @@ def _number(text: str) -> float | None:
         return float(text)
     except ValueError:
         return None
-
-
-@dataclass
-class Picks:
-    """`only` and `exclude` at work. A pattern is tried on the samples, and then on the features."""
-
-    choices: Choices
-    matched: set[str] = field(default_factory=set)
-    among: list[str] = field(default_factory=list)
-
-    def samples(self, kept: Mask, *names: pa.Array) -> Mask:
-        """Which samples to read, given those that we would, and their names in each spelling."""
-        if self.choices.only is None and self.choices.exclude is None:
-            return kept
-        self.among = names[0].filter(kept).to_pylist()
-        chosen = np.zeros_like(kept)
-        for pattern in self.choices.only or ():
-            hits = self._hits(pattern, names, is_glob=True)
-            # A broad pattern must not bring back what was set aside, but a pointed one does.
-            chosen |= hits & kept if (hits & kept).any() else hits
-        chosen = chosen if chosen.any() else kept.copy()
-        for pattern in self.choices.exclude or ():
-            chosen &= ~self._hits(pattern, names, is_glob=True)
-        if kept.any() and not chosen.any():
-            raise ValueError(f"{argument('exclude')} leaves no sample")
-        return chosen
-
-    def features(self, kept: Mask, names: pa.Array, in_header: bool = False) -> Mask:
-        """Which features to read. Genes are so many that a stray pattern would match some."""
-        chosen = kept.copy()
-        for name in set(self.choices.only or ()) - self.matched:
-            chosen[~kept] |= self._hits(name, [names.filter(~kept)], is_glob=False)
-        for pattern in set(self.choices.exclude or ()) - self.matched:
-            chosen &= ~self._hits(pattern, [names], is_glob=in_header)
-        if kept.any() and not chosen.any():
-            raise ValueError(f"{argument('exclude')} leaves no feature")
-        return chosen
-
-    def check_all_matched(self) -> None:
-        for name in ("only", "exclude"):
-            for pattern in getattr(self.choices, name) or ():
-                if pattern not in self.matched:
-                    raise ValueError(
-                        f"{quoted(pattern)}, given as {argument(name)}, matches nothing. The "
-                        f"samples are {listed(self.among, most=12)}"
-                    )
-
-    def _hits(self, pattern: str, spellings: Sequence[pa.Array], is_glob: bool) -> Mask:
-        # A name such as "MW [kDa]" means itself, though it would pass for a pattern.
-        hits: Mask = np.any([mask(pc.equal(names, pattern)) for names in spellings], axis=0)
-        for names in spellings if is_glob and not hits.any() else ():
-            hits |= mask(pc.is_in(names, texts(fnmatch.filter(names.to_pylist(), pattern))))
-        if hits.any():
-            self.matched.add(pattern)
-        return hits

@@ -15,11 +15,11 @@ def naming(path: Path | str) -> Iterator[None]:
 
 
 @contextmanager
-def parsing(kind: str) -> Iterator[None]:
+def parsing(kind: str, unless: type[Exception] = MemoryError) -> Iterator[None]:
     """Report a library's failure on a damaged file, for which each has its own exceptions."""
     try:
         yield
-    except (MemoryError, PermissionError):
+    except (MemoryError, PermissionError, unless):
         raise
     except Exception as error:
         raise ValueError(f"it is damaged, cut short or not {kind} ({error})") from error

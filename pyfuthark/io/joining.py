@@ -3,25 +3,30 @@
 import os
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyfuthark.errors import notice
-from pyfuthark.io.choices import Choices, Picks, argument
+from pyfuthark.errors import collected_notices, notice
+from pyfuthark.io.cells.numbers import is_number
+from pyfuthark.io.cells.text import read_text
+from pyfuthark.io.choices import Choices, advice, argument
 from pyfuthark.io.failures import naming
-from pyfuthark.io.layout.exporters import STRANDS
+from pyfuthark.io.layout.axes import Axis, check_all_matched
+from pyfuthark.io.layout.exporters import EXPORTERS
+from pyfuthark.io.layout.parts import Layout
 from pyfuthark.io.limits import check_shape
-from pyfuthark.io.matrix import Matrix, mask, texts
-from pyfuthark.io.tables import Table, read_table
+from pyfuthark.io.matrix import Floats, Mask, Matrix, mask, texts
+from pyfuthark.io.tables import find_layout, read_table
 from pyfuthark.support.wording import counted, listed, quoted
 
 _PACKED = r"(\.(gz|bz2|xz))?"
-# What salmon, kallisto, RSEM and STAR call the file to read, among all that they write.
-_OWN_NAMES = ("quant.sf", "abundance.tsv", "genes.results", "ReadsPerGene.out.tab")
+_OWN_NAMES = [exporter.file_name for exporter in EXPORTERS if exporter.file_name]
 _TABLE = re.compile(
     r"(?!readme|\.).*\.(txt|tsv|csv|tab|tabular|counts?|cnt|htseq|out|sf|results|rcc|"
     rf"fpkm_tracking){_PACKED}",
@@ -29,7 +34,7 @@ _TABLE = re.compile(
 )
 _ENDING = re.compile(
     r"((^|[._-])(htseq([._-]?counts?)?|(feature|gene_?|raw_?|read_?)?counts?|quant|abundance|genes|"
-    r"isoforms|rsem|salmon|kallisto))*(\.(?!gz|bz2|xz)[a-z_]+)?$",
+    r"isoforms|rsem|salmon|kallisto))*(\.(?!gz|bz2|xz)[a-z_]+)?$|[._-]?ReadsPerGene\.out\.tab$",
     re.IGNORECASE,
 )
 _DEEPEST = 3
@@ -37,8 +42,21 @@ _DEEPEST = 3
 _SHARES = {"reverse": (0, 0.2), "unstranded": (0.4, 0.6), "forward": (0.8, 1)}
 
 
-def sample_files(folder: Path) -> list[Path]:
-    """The folder's files of the one kind that holds samples, in order of name."""
+class _Sample(NamedTuple):
+    layout: Layout
+    whole: Matrix
+    kept: Mask  # of its features
+    matrix: Matrix
+    said: list[str]
+
+
+def sample_files(path: Path) -> list[Path]:
+    """A file itself, or a folder's files of the one kind that holds samples, in order of name."""
+    with naming(path):
+        return _files_in(path) if path.is_dir() else [path]
+
+
+def _files_in(folder: Path) -> list[Path]:
     files = [
         file
         for depth in range(_DEEPEST)
@@ -81,8 +99,7 @@ def sample_names(files: list[Path]) -> list[str]:
     """Each file's name without its ending, or its folder's. Folders tell equal names apart."""
     paths = []
     for file in files:
-        stem = re.sub(rf"([._-]?ReadsPerGene\.out\.tab)?{_PACKED}$", "", file.name, count=1)
-        stem = stem if "ReadsPerGene" in file.name else _ENDING.sub("", stem, count=1)
+        stem = _ENDING.sub("", re.sub(f"{_PACKED}$", "", file.name, count=1), count=1)
         paths.append([*Path(os.path.normpath(file.absolute())).parent.parts, *filter(None, [stem])])
     # In a/quant/counts.txt and b/quant/counts.txt, only a and b name anything.
     while len(paths) > 1 and all(paths) and len({parts[-1] for parts in paths}) == 1:
@@ -97,82 +114,97 @@ def sample_names(files: list[Path]) -> list[str]:
 def join_files(files: list[Path], choices: Choices) -> Matrix:
     if choices.samples_in_rows:
         raise ValueError(f"{argument('samples_in_rows')} does not apply to a file for each sample")
-    names, picks = texts(sample_names(files)), Picks(choices)
-    every = np.ones(len(files), dtype=bool)
-    chosen = picks.samples(every, names, texts([file.name for file in files]))
-    if left := names.filter(~chosen).to_pylist():
-        notice(f"set aside {counted(len(left), 'sample')} as asked: {listed(left)}")
-    files = [file for file, wanted in zip(files, chosen, strict=True) if wanted]
+    choices.refuse(["long"], "a file for each sample")
+    samples = Axis("sample", texts(sample_names(files)), texts([file.name for file in files]))
     # What no sample's name matched is left for the rows and columns of each file.
-    only, exclude = (
-        tuple(set(patterns or ()) - picks.matched) or None
-        for patterns in (choices.only, choices.exclude)
-    )
-    each = replace(choices, only=only, exclude=exclude)
+    rest = replace(samples.pick(choices), samples_in_rows=False, in_sheet=None)
+    samples.tell()
+    files = [file for file, is_kept in zip(files, samples.kept, strict=True) if is_kept]
     try:
-        first = _one_sample(files[0], each)
-    except ValueError:
-        if only or exclude:
-            _one_sample(files[0], replace(each, only=None, exclude=None))
-            picks.check_all_matched()
+        first = _read_sample(files[0], rest)
+    except ValueError as error:
+        if "matches nothing" in str(error):  # so name the samples, and not one file's column
+            check_all_matched(rest, samples.names)
         raise
-    if first.exporter and first.exporter.measures == STRANDS and choices.measure is None:
-        each = replace(each, measure=_strand(files, each))
-        first = _one_sample(files[0], each)
-    features = first.matrix.features
+    if choices.measure is None and {*_SHARES} <= {*first.layout.written}:
+        first = _read_sample(files[0], replace(rest, measure=_strand(files, rest)))
+    values, said = _read_all(files, first)
+    notice(f"joined {counted(len(files), 'file')}, one for each sample, on their features' ids")
+    for texts_by_file in said.values():
+        file, text = next(iter(texts_by_file.items()))
+        notice(f"in {counted(len(texts_by_file), 'file')}, such as {file.name}, {text}")
+    ids = samples.names.filter(samples.kept)
+    return Matrix(values, ids, first.matrix.features, first.matrix.symbols, samples.left_out)
+
+
+def _read_all(files: list[Path], first: _Sample) -> tuple[Floats, dict[str, dict[Path, str]]]:
+    """Also each kind of notice. After its colon come the details, which may vary by file."""
+    features, odd = first.matrix.features, {}
     check_shape(len(files), len(features))
-    values, odd, notes = np.empty((len(files), len(features))), {}, {}
+    values, said = np.empty((len(files), len(features))), defaultdict[str, dict[Path, str]](dict)
     for at, file in enumerate(files):
-        table = _one_sample(file, each) if at else first
-        if table.exporter != first.exporter:
+        sample = _read_twin(file, first) or _read_sample(file, first.layout.choices)
+        if sample.layout.exporter != first.layout.exporter:
             raise ValueError(f"{file} and {files[0]} are not from one program: list those of one")
-        notes[file] = table.notes
-        if (order := _order(features, table.matrix.features)) is None:
-            odd[file] = table.matrix.features
+        if (order := _order(features, sample.matrix.features)) is None:
+            odd[file] = sample.matrix.features
         else:
-            values[at] = table.matrix.values[0, order]
+            values[at] = sample.matrix.values[0, order]
+        for text in sample.said:
+            if not text.startswith("found no header"):  # the file's name stands for one
+                said[text.partition(":")[0]][file] = text
     if odd:
         raise ValueError(_disagreement(files[0], features, odd))
-    notice(f"joined {counted(len(files), 'file')}, one for each sample, on their features' ids")
-    _tell_once(notes)
-    return Matrix(values, names.filter(chosen), features, first.matrix.symbols)
+    return values, said
 
 
-def _one_sample(file: Path, choices: Choices) -> Table:
-    with naming(file):
-        table = read_table(file, choices)
-        samples = table.matrix.samples
-        if len(samples) != 1:
+def _read_twin(file: Path, first: _Sample) -> _Sample | None:
+    """A file with the first one's lines, header and ids, whose layout need not be worked out."""
+    layout, body, ids = first.layout, first.layout.frame.body, first.layout.id_column or 0
+    if layout.choices.decimal or len(layout.kept) > 1 or not body.separator:
+        return None
+    with suppress(ValueError), collected_notices(quiet=True):
+        grid = read_text(file, layout.choices.encoding, body.separator)
+        if not np.array_equal(grid.lines[grid.lines >= body.lines[0]], body.lines):
+            return None
+        if body.lines[0] > 1:
+            ours, theirs = (replace(g, lines=body.lines[:1] - 1)[0].cells() for g in (grid, body))
+            if not layout.is_one_sample and not is_number(ours[-1]):
+                ours[-1] = theirs[-1]  # the sample's own name
+            if ours != theirs:
+                return None
+        read = replace(grid, lines=body.lines).read(layout.frame.width, layout.kept, [ids])
+        # Fractions, where the first file has none, may be marks between thousands.
+        is_alike = (first.whole.values % 1 > 0).any() or not (read.values % 1 > 0).any()
+        order = _order(first.whole.features, read.strings[ids])
+        if read.faults is None and is_alike and order is not None:
+            layout.choices.blank_missing_numbers(values := read.values[order][first.kept].T)
+            return first._replace(matrix=first.matrix._replace(values=values))
+    return None
+
+
+def _read_sample(file: Path, choices: Choices) -> _Sample:
+    with naming(file), collected_notices(quiet=True) as said:
+        whole, samples, kept = read_table(layout := find_layout(file, choices))
+        if samples.sum() != 1:
             raise ValueError(
-                f"it has {len(samples)} columns of numbers, {listed(samples)}, but should hold one "
-                f"sample. Choose a column with {argument('measure')}, or leave the file out with "
+                f"it has {samples.sum()} columns of numbers, "
+                f"{listed(map(layout.label, layout.kept))}, but should hold one sample. "
+                f" Choose a column with {argument('measure')}, or leave the file out with "
                 f"{argument('exclude')}"
             )
-        if table.matrix.features is None:
+        if layout.id_column is None:
             raise ValueError(f"it has no ids to join on: name them with {argument('id_column')}")
-    return table
-
-
-def _tell_once(notes: dict[Path, list[str]]) -> None:
-    """Give each kind of note once. After its colon come the details, which may vary by file."""
-    kinds: dict[str, dict[Path, str]] = defaultdict(dict)
-    for file, own in notes.items():
-        for note in own:
-            if not note.startswith("found no header"):  # the file's name stands for one
-                kinds[note.partition(":")[0]][file] = note
-    for said in kinds.values():
-        file, note = next(iter(said.items()))
-        is_alike = len(said) == len(notes) and len(set(said.values())) == 1
-        notice(f"in {counted(len(said), 'file')}{'' if is_alike else f', such as {file}'}, {note}")
+    return _Sample(layout, whole, kept, whole.keeping(samples, kept), said)
 
 
 def _strand(files: list[Path], choices: Choices) -> str:
-    """The kind of library, if STAR's two stranded columns show the same one for every sample."""
-    totals = [
-        [_one_sample(file, replace(choices, measure=way)).matrix.values.sum() for file in files]
+    """The kind of library, if the two stranded columns show the same one for every sample."""
+    forward, reverse = (
+        _read_all(files, _read_sample(files[0], replace(choices, measure=way)))[0].sum(axis=1)
         for way in ("forward", "reverse")
-    ]
-    shares = np.array(totals[0]) / np.maximum(np.sum(totals, axis=0), 1)
+    )
+    shares = forward / np.maximum(forward + reverse, 1)
     least, most = shares.argmin(), shares.argmax()
     span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in shares[[least, most]]))
     found = f"{span} of the stranded counts are forward"
@@ -182,7 +214,7 @@ def _strand(files: list[Path], choices: Choices) -> str:
             return kind
     raise ValueError(
         f"the libraries' strand is unclear: {found}, from {files[least]} to {files[most]}. "
-        f"Give one of {listed(STRANDS)} as {argument('measure')}"
+        f"Give {' or '.join(advice(measure=strand) for strand in _SHARES)}"
     )
 
 

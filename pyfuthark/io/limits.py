@@ -1,26 +1,28 @@
 """How much a file may hold, checked before memory is spent on it."""
 
+from pyfuthark.support.limits import MIB
 from pyfuthark.support.memory import usable_memory
 
 GIB = 2**30
 MAX_TEXT_BYTES = 4 * GIB
+MAX_WORKBOOK_BYTES = GIB
+MAX_LINE_BYTES = 64 * MIB
 MAX_LINES = 20_000_000
+MAX_COLUMNS = 2_000_000
 MAX_VALUES = 2_000_000_000
 
 _REMEDY = "Store a larger matrix as Zarr or .npy, which `pyfuthark pca` reads in blocks"
 
 
-def check_text_size(size: float) -> None:
-    if size > MAX_TEXT_BYTES:
-        raise ValueError(
-            f"it holds more than {MAX_TEXT_BYTES / GIB:g} GiB of text, which is the limit. "
-            f"{_REMEDY}"
-        )
-
-
-def check_line_count(count: int) -> None:
-    if count > MAX_LINES:
-        raise ValueError(f"it has too many lines: the limit is {MAX_LINES:,}. {_REMEDY}")
+def check_text(size: int = 0, lines: int = 0, line_length: int = 0, columns: int = 0) -> None:
+    for count, most, what in (
+        (size, MAX_TEXT_BYTES, f"more than {MAX_TEXT_BYTES / GIB:g} GiB of text"),
+        (lines, MAX_LINES, f"more than {MAX_LINES:,} lines"),
+        (line_length, MAX_LINE_BYTES, f"a line of more than {MAX_LINE_BYTES / MIB:g} MiB"),
+        (columns, MAX_COLUMNS, f"more than {MAX_COLUMNS:,} columns"),
+    ):
+        if count > most:
+            raise ValueError(f"it holds {what}, which is the limit. {_REMEDY}")
 
 
 def check_shape(rows: int, columns: int) -> None:

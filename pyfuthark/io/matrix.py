@@ -1,6 +1,8 @@
-"""What every reader returns."""
+"""What every reader returns, and the small tools that they share."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +11,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Few enough that their results fit in memory, and that Ctrl-C or an error ends the work soon.
+_BLOCKS_AT_ONCE = 64
 
 
 class Matrix(NamedTuple):
@@ -18,6 +25,7 @@ class Matrix(NamedTuple):
     samples: pa.Array = None
     features: pa.Array = None
     symbols: pa.Array = None  # one a feature
+    left_out: Sequence[str] = ()  # the samples that `only` and `exclude` dropped
 
     def keeping(self, samples: Mask, features: Mask) -> "Matrix":
         values = self.values
@@ -25,8 +33,9 @@ class Matrix(NamedTuple):
             values = values.compress(samples, axis=0)
         if not features.all():
             values = values.compress(features, axis=1)
-        labels = zip(self[1:], (samples, features, features), strict=True)
-        return Matrix(values, *(None if ids is None else ids.filter(kept) for ids, kept in labels))
+        labels = zip(self[1:4], (samples, features, features), strict=True)
+        kept = [None if ids is None else ids.filter(which) for ids, which in labels]
+        return Matrix(values, kept[0], kept[1], kept[2], self.left_out)
 
 
 class Symbols(dict[str, str]):
@@ -50,3 +59,18 @@ def texts(items: Any) -> pa.Array:
 
 def mask(answers: pa.Array) -> Mask:
     return np.asarray(answers.fill_null(False))
+
+
+def spread(count: int, most: int) -> Positions:
+    """The positions of at most `most` of `count` items, evenly spaced from first to last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` on as many threads as pyarrow is allowed. If that is one, none is started."""
+    if min(pa.cpu_count(), len(items)) <= 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for first in range(0, len(items), _BLOCKS_AT_ONCE):
+            yield from pool.map(work, items[first : first + _BLOCKS_AT_ONCE])

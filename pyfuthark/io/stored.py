@@ -37,7 +37,7 @@ def needs_blocks(path: Path) -> bool:
         return _is_npy(path) and not fits_in_memory(_npy_header(path).shape)
 
 
-def open_blocks(path: Path, samples_in_rows: bool = False, **reading: Any) -> Any:
+def open_blocks(path: Path, samples_in_rows: bool | None = None, **reading: Any) -> Any:
     """Samples by features. Workers open `path` themselves, so they must see it under that name.
 
     `reading` has the other arguments of `read_matrix`, which are about tables.
@@ -47,9 +47,9 @@ def open_blocks(path: Path, samples_in_rows: bool = False, **reading: Any) -> An
             sorted(reading.keys() - {"decimal"}), "an array that is read in blocks"
         )
         if is_zarr(path):
-            return _zarr_blocks(path.absolute(), samples_in_rows)
+            return _zarr_blocks(path.absolute(), bool(samples_in_rows))
         if _is_npy(path):
-            return _npy_blocks(path.absolute(), samples_in_rows)
+            return _npy_blocks(path.absolute(), bool(samples_in_rows))
         raise ValueError("only a Zarr store or a .npy file can be read in blocks, by a cluster")
 
 

@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 
 from pyfuthark.errors import notice
 from pyfuthark.io.arrays import dense
-from pyfuthark.io.cells.delimited import read_rows
-from pyfuthark.io.cells.numbers import NumberFormat
-from pyfuthark.io.cells.text import read_bytes
+from pyfuthark.io.cells.text import read_bytes, read_text
 from pyfuthark.io.failures import naming, parsing
 from pyfuthark.io.limits import check_shape
 from pyfuthark.io.matrix import Matrix, mask
@@ -71,9 +69,9 @@ def _labels(matrix: Path, kinds: tuple[str, ...], count: int) -> list[pa.Array]:
     if file is None:
         raise ValueError(f"there is no {names[0]} or {names[1]} beside {matrix.name}")
     with naming(file.name):
-        rows = read_rows(file, "\t")
+        rows = read_text(file, separator="\t")
         width = rows[0].width
-        columns = rows.read(width, [], range(width), NumberFormat()).strings
+        columns = list(rows.read(width, strings=range(width)).strings.values())
     if len(rows) != count:
         raise ValueError(
             f"{file.name} has {counted(len(rows), 'line')}, but {matrix.name} has {count:,} "

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyfuthark.errors import notice
-from pyfuthark.io.cells.parquet import SUFFIXES as PARQUET_SUFFIXES
-from pyfuthark.io.threads import in_parallel
+from pyfuthark.io.cells.parquet import PARQUET_SUFFIXES
+from pyfuthark.io.matrix import in_parallel
 from pyfuthark.support.files import StrPath, written_whole
 from pyfuthark.support.spreadsheets import as_text, looks_like_formula
 from pyfuthark.support.wording import counted, listed

@@ -1,10 +1,15 @@
+import ast
+import re
+import shlex
 import warnings
 
+import click
 import numpy as np
 import pandas as pd
 import pytest
 
 import pyfuthark as pf
+from pyfuthark.cli.reading_options import reading_options
 
 
 @pytest.fixture
@@ -50,3 +55,35 @@ def samples():
         return pd.DataFrame(np.exp(levels).round(2), genes, names)
 
     return draw
+
+
+@click.command()
+@reading_options
+def _flags(**options):
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@pytest.fixture
+def advised():
+    """Read a file that must be refused, and return the arguments that the message offers.
+
+    Each is offered as flags and for Python, and both must come to the same.
+    """
+
+    def refused(path, cause="", **options):
+        with pytest.raises(ValueError, match=cause) as error, warnings.catch_warnings():
+            warnings.simplefilter("ignore", pf.Notice)
+            pf.read_matrix(path, **options)
+        offers, pattern = [], r"(?:[Gg]ive|as in|or) (--.*?) \((\w+=.*?) in Python\)"
+        for flags, python in re.findall(pattern, str(error.value)):
+            if python.endswith("="):
+                continue
+            call = ast.parse(f"f({python})", mode="eval").body
+            offer = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+            parsed = _flags.main(shlex.split(flags), standalone_mode=False)
+            spelled = {name: "none" if value is False else value for name, value in offer.items()}
+            assert parsed in (offer, {name: str(value) for name, value in spelled.items()})
+            offers.append(offer)
+        return offers
+
+    return refused

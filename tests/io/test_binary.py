@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from scipy import sparse
 
 import pyfuthark as pf
@@ -69,19 +70,31 @@ def test_a_date_among_the_values_is_refused(workbook):
         pf.read_matrix(workbook(data=rows))
 
 
+def test_a_formula_s_error_is_refused(workbook):
+    with pytest.raises(ValueError, match="line 5, column 'b': '#VALUE!' is not a number"):
+        pf.read_matrix(workbook(data=[*ROWS, ["XIST", 2, "#VALUE!"]]))
+
+
+def test_an_old_workbook(tmp_path):
+    sheet = (book := xlwt.Workbook()).add_sheet("data")
+    for (row, column), cell in np.ndenumerate(np.array(ROWS, object)):
+        sheet.write(row, column, cell)
+    book.save(tmp_path / "old.xls")
+    assert pf.read_matrix(tmp_path / "old.xls").to_numpy().tolist() == VALUES
+
+
 def test_the_one_worksheet_of_numbers_is_found(workbook):
     with pytest.warns(pf.Notice, match="read the worksheet 'data', and set aside 'notes'"):
         assert pf.read_matrix(workbook(notes=NOTES, data=ROWS)).to_numpy().tolist() == VALUES
 
 
-def test_several_worksheets_of_numbers_take_an_option(workbook, saved):
+def test_several_worksheets_of_numbers_take_an_option(workbook, saved, advised):
     path = workbook(raw=ROWS[:3], TPM=ROWS)
-    with pytest.raises(ValueError, match=r"worksheets 'raw', 'TPM'. Name one with --worksheet"):
-        pf.read_matrix(path)
+    assert advised(path, "several worksheets") == [{"worksheet": "raw"}, {"worksheet": "TPM"}]
     assert pf.read_matrix(path, worksheet="tpm").to_numpy().tolist() == VALUES
     with pytest.raises(ValueError, match=r"no worksheet 'counts', only .*'raw', 'TPM'"):
         pf.read_matrix(path, worksheet="counts")
-    with pytest.raises(ValueError, match=r"not an \.xlsx file"):
+    with pytest.raises(ValueError, match=r"not an \.xlsx or \.xls file"):
         pf.read_matrix(saved("id,a\ng,1\n"), worksheet="raw")
 
 
@@ -146,9 +159,9 @@ def test_a_file_that_is_not_what_its_name_says(saved, name, content):
         pf.read_matrix(saved(content, name))
 
 
-def test_a_missing_extra_is_named(workbook, monkeypatch):
-    path = workbook(data=ROWS)
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
+def test_a_missing_extra_is_named(tenx, monkeypatch):
+    path = tenx()
+    monkeypatch.setitem(sys.modules, "scipy.io", None)
     with pytest.raises(ModuleNotFoundError, match="'formats' extra"):
         pf.read_matrix(path)
 

@@ -33,7 +33,7 @@ def test_only_and_exclude(read, options, samples, features):
 
 
 def test_a_fault_in_what_is_left_out_does_not_count(read):
-    with pytest.raises(ValueError, match=r"'n\.d\.' is not a number.*--na .*--exclude"):
+    with pytest.raises(ValueError, match=r"'n\.d\.' is not a number.*--na n\.d\. "):
         read(PLAIN)
     assert read(PLAIN, exclude=["a2"])[0].to_numpy().tolist() == [[5.5, 8], [7, 9.5]]
     assert read(PLAIN, exclude=["g2"])[0].to_numpy().tolist() == [[5.5], [0], [7]]
@@ -66,7 +66,7 @@ def test_the_header_is_counted_in_the_file_s_own_lines(read):
     assert list(read(text, header=3)[0].index) == ["0", "10", "20"]
     table, notices = read(text[10:], header=False)
     assert (table.shape, notices) == ((3, 3), "")
-    with pytest.raises(ValueError, match=r"could be the header.*--header N \(header= in Python"):
+    with pytest.raises(ValueError, match=r"could be the header.*--header 1 \(header=1 in Python"):
         read(text[10:])
 
 
@@ -98,6 +98,8 @@ def test_a_column_with_no_name_can_be_left_out(read):
         ({"header": 9}, "line 9 is blank or has no rows below it"),
         ({"id_column": "probe"}, "no column 'probe'.*'gene', 'Length'"),
         ({"measure": "TPM"}, "'TPM', given as --measure .* is not one of its measures"),
+        ({"encoding": "klingon"}, "no encoding 'klingon'"),
+        ({"long": ["gene", "a1", "x"]}, "no column 'x'.*--long"),
         ({"layer": "counts"}, r"--layer .* not an \.h5ad file"),
     ],
 )
@@ -150,6 +152,6 @@ def test_a_column_is_told_from_its_namesake_by_number(read):
 
 def test_text_that_runs_along_rows_is_blamed_on_the_rows(read):
     text = "gene,a,b,c\nvisit,1,2,2b\nsite,gut,skin,gut\ng1,1,2,3\ng2,4,5,7\n"
-    with pytest.raises(ValueError, match="name 'visit', 'site' in --exclude"):
+    with pytest.raises(ValueError, match="--exclude visit --exclude site"):
         read(text)
     assert list(read(text, exclude=["visit", "site"])[0].columns) == ["g1", "g2"]

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import pyfuthark as pf
+
 # The header, a row in which the samples are A and B, and the maker and samples to expect.
 TABLES = [
     (
@@ -65,8 +67,75 @@ TABLES = [
         "ID;9;2.5;150.1;A;7;B",
         "MZmine: a.mzML, b.mzML",
     ),
+    (
+        "Protein IDs;Intensity;Intensity L;Intensity H;Intensity a;Intensity L a;Intensity H a",
+        "ID;9;4;5;9;A;B",
+        "MaxQuant: L a, H a",
+    ),
+    (
+        "Index;Spectrum Number;MaxPepProb;ReferenceIntensity;a;b;RefInt_pool1;RefDInt_pool1",
+        "ID;3;1;20.5;A;B;20.1;20.2",
+        "TMT-Integrator: a, b",
+    ),
     ("Geneid;Chr;Start;End;Strand;Length;a;b", "ID;1;5;9;+;5;A;B", "featureCounts: a, b"),
 ]
+
+# Each holds the samples a, with 1.5 and 30, and b, with 0 and 40.5.
+WHOLE_FILES = {
+    "FragPipe: proteins": (
+        "Protein;Protein ID;Protein Length;Combined Spectral Count;a Spectral Count;"
+        "b Spectral Count;a Intensity;b Intensity;a MaxLFQ Intensity;b MaxLFQ Intensity\n"
+        "sp|P1;P1;90;3;1;2;7;8;1.5;0\nsp|P2;P2;80;4;2;2;7;8;30;40.5\n",
+        "P1 P2",
+    ),
+    "FragPipe: ions": (
+        "Peptide Sequence;Modified Sequence;Prev AA;M/Z;Charge;Protein ID;a Spectral Count;"
+        "a Intensity;b Intensity\nAK;AK;R;99.1;2;P1;1;1.5;0\nAK;AK;R;66.4;3;P1;1;30;40.5\n",
+        "AK/2 AK/3",
+    ),
+    "DIA-NN: sites": (
+        "Protein;Protein.Names;Gene.Names;Residue;Site;Sequence;a;b\n"
+        "P1;A_HUMAN;A;S;15;AASK;1.5;0\nP1;A_HUMAN;A;T;70;AATK;30;40.5\n",
+        "P1_S15 P1_T70",
+    ),
+    "MZmine": ("row ID;row m/z;a Peak area;b Peak area\n1;99.1;1.5;0\n2;66.4;30;40.5\n", "1 2"),
+    "XCMS": (
+        "mzmed;mzmin;mzmax;rtmed;rtmin;rtmax;npeaks;KO;WT;ms_level;a;b\n"
+        "FT1;99.1;99;99.2;50;49;51;2;1;0;1;1.5;0\nFT2;66.4;66;67;70;69;71;2;1;1;1;30;40.5\n",
+        "FT1 FT2",
+    ),
+    "MS-DIAL": (
+        ";;Class;1;1;NA\n;;File type;Sample;QC;NA\n;;Injection order;1;2;NA\n"
+        ";;Batch ID;1;1;Average\n"
+        "Alignment ID;Average Rt(min);MS/MS spectrum;a;b;1\n"
+        "0;2.5;;1.5;0;0.75\n1;3;9:1;30;40.5;35\n",
+        "0 1",
+    ),
+    "Progenesis": (
+        ";;;Normalised abundance;;Raw abundance;\n;;;ctl;trt;ctl;trt\n"
+        "Compound;m/z;Retention time (min);a;b;a;b\nc1;99.1;2;1.5;0;7;8\nc2;66.4;3;30;40.5;9;6\n",
+        "c1 c2",
+    ),
+    "Perseus": (
+        "a;b;Peptides;Protein IDs\n#!{Type}E;E;N;T\n#!{N:Mass}60.3;64\n#!{C:Arm}x;y;;\n"
+        "1.5;0;3;P1\n30;40.5;9;P2\n",
+        "P1 P2",
+    ),
+    "Olink: wide": (
+        "NPX data;;;;\nAssay;IL6;IL8;Plate ID;QC Deviation from median\nOlinkID;OID1;OID2;;\n"
+        "a;1.5;30;p1;0.1\nb;0;40.5;p1;0.2\n\nLOD;1;2;;\nNormalization;IPC;IPC;;\n",
+        "OID1 OID2",
+    ),
+    "Olink: long": (
+        "SampleID;OlinkID;LOD;NPX\na;OID1;1;1.5\nb;OID1;1;0\na;OID2;1;30\nb;OID2;1;40.5\n",
+        "OID1 OID2",
+    ),
+    "deepTools": (
+        "#'chr';'start';'end';'a';'b'\n19;0;50;1.5;0\n19;50;100;30;40.5\n",
+        "19:0-50 19:50-100",
+    ),
+    "DEXSeq": ("exon;a;b\nG:001;1.5;0\nG:002;30;40.5\n_empty;9;9\n_lowaqual;8;7\n", "G:001 G:002"),
+}
 
 MAXQUANT = """\
 Protein IDs;Gene names;Intensity a;Intensity b;LFQ intensity a;LFQ intensity b;\
@@ -99,7 +168,7 @@ def test_maxquant_s_zeros_flags_and_short_rows(read):
     table, notices = read(MAXQUANT)
     assert np.array_equal(table, [[np.nan, 71], [21, 81]], equal_nan=True)
     assert table.attrs["symbols"] == {"P1": "ALB", "P4": "MYC"}
-    assert all(word in notices for word in ("reverse hit: 'REV__P2'", "contaminant: 'CON__P3'"))
+    assert all(word in notices for word in ("reverse hits: 'REV__P2'", "contaminants: 'CON__P3'"))
     assert read(MAXQUANT, only=["*", "CON__P3"])[0].shape == (2, 3)
     with pytest.raises(ValueError, match="has 6 cells, but the table has 8"):
         read(MAXQUANT[:-4])
@@ -123,16 +192,35 @@ def test_a_measure_that_the_file_lacks(read):
         read(MAXQUANT, measure="iBAQ")
 
 
-def test_nanostring_s_controls_are_not_genes(read):
-    text = "Code Class,Name,Accession,a,b\nPositive,POS_A,E1,9,8\nHousekeeping,ACTB,N1,1,2\n"
+def test_maxquant_s_proteins_that_only_a_site_identifies(read):
+    text = "Protein IDs,Intensity a,Intensity b,Only identified by site\nP1,1,2,\nP2,3,4,+\n"
+    assert list(read(text)[0].columns) == ["P1"]
+
+
+@pytest.mark.parametrize("kind", ["Positive", "Ligation", "SpikeIn", "Purification", "Binding"])
+def test_nanostring_s_controls_are_not_genes(read, kind):
+    text = f"Code Class,Name,Accession,a,b\n{kind},POS_A,E1,9,8\nHousekeeping,ACTB,N1,1,2\n"
     table, notices = read(text)
     assert list(table.columns) == ["ACTB"]
-    assert "control probe: 'POS_A'" in notices
+    assert "controls: 'POS_A'" in notices
 
 
-def test_dia_nn_s_long_report_is_not_a_matrix(read):
-    with pytest.raises(ValueError, match=r"Give its pg_matrix\.tsv"):
-        read("Run,Protein.Group,Precursor.Id,Precursor.Quantity,RT\na,P1,AAK2,5.5,12\n")
+def test_dia_nn_s_long_report_is_read_only_on_request(saved, heard, advised):
+    header = "Run,Protein.Group,Precursor.Id,Precursor.Quantity,PG.MaxLFQ\n"
+    path = saved(header + "a,P1,AAK2,5.5,12\na,P1,CCK2,7,12\nb,P1,AAK2,1,0\n")
+    (offer,) = advised(path, r"Give its pg_matrix\.tsv")
+    assert np.array_equal(heard(pf.read_matrix, path, **offer)[0], [[12], [np.nan]], True)
+
+
+@pytest.mark.parametrize("name", WHOLE_FILES)
+def test_an_exporter_s_whole_file(read, name):
+    text, features = WHOLE_FILES[name]
+    table, notices = read(text.replace(";", "\t"))
+    assert name.partition(":")[0] in notices
+    assert (list(table.index), list(table.columns)) == (["a", "b"], features.split())
+    second = np.nan if "0 is missing" in notices else 0
+    assert np.array_equal(table, [[1.5, 30], [second, 40.5]], equal_nan=True)
+    assert np.isnan(second) == name.startswith(("FragPipe", "DIA-NN", "MZmine", "MaxQuant"))
 
 
 def test_tmt_integrators_reference_is_not_a_sample(read):
@@ -143,7 +231,7 @@ def test_tmt_integrators_reference_is_not_a_sample(read):
 
 
 def test_spectronauts_long_report_is_refused_and_its_pivot_is_read(read):
-    with pytest.raises(ValueError, match=r"Spectronaut\. Give a pivot report"):
+    with pytest.raises(ValueError, match=r"Spectronaut.* Give a pivot report"):
         read("R.FileName,PG.ProteinGroups,PG.Quantity\na,Z1,5.5\nb,Z1,6.5\n")
     pivot = "PG.ProteinGroups,[1] a.PG.Quantity,[2] b.PG.Quantity\nZ1,5.5,6.5\nZ2,1.5,2\n"
     assert read(pivot)[0].shape == (2, 2)

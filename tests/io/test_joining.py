@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 import pyfuthark as pf
+from pyfuthark.io import joining
 
 STAR = "N_unmapped 5 5 5\nN_multimapping 2 2 2\nN_noFeature 3 90 4\nN_ambiguous 1 0 1\n"
 # Each program's file name, its first lines, and a row.
@@ -134,3 +135,23 @@ def test_what_cannot_be_joined(folder, saved):
     ]:
         with pytest.raises(ValueError, match=cause):
             pf.read_matrix(given)
+
+
+@pytest.mark.parametrize("make", ["htseq-count", "featureCounts", "salmon"])
+def test_files_alike_have_their_layout_worked_out_once(folder, heard, monkeypatch, make):
+    counts, seen, find = (
+        {f"s{n}": {"g1": n, "g2": 9 + n} for n in range(5)},
+        [],
+        joining.find_layout,
+    )
+    monkeypatch.setattr(joining, "find_layout", lambda *given: seen.append(given) or find(*given))
+    assert heard(pf.read_matrix, folder(make, counts))[0].to_dict("index") == counts
+    assert len(seen) == 1
+
+
+def test_a_file_with_its_columns_in_another_order_is_not_taken_for_its_neighbour(saved, heard):
+    files = [
+        saved("Name,TPM,NumReads\nt1,1,7\n", "a.sf"),
+        saved("Name,NumReads,TPM\nt1,9,2\n", "b.sf"),
+    ]
+    assert heard(pf.read_matrix, files)[0]["t1"].tolist() == [7, 9]

@@ -15,7 +15,7 @@ import pyfuthark as pf
 def table_of(cells, separator):
     """Three samples, and as many genes as the cells fill."""
     rows = [[f"g{at}", *cells[at : at + 3]] for at in range(0, len(cells), 3)]
-    return "\n".join(separator.join(row) for row in [["id", "a", "b", "c"], *rows])
+    return "\n".join(separator.join(row) for row in [["gene", "a", "b", "c"], *rows])
 
 
 def counts(mark):

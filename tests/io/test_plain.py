@@ -59,8 +59,8 @@ def test_a_column_of_na_or_with_one_late_number_is_a_sample(read):
         ("Total", [9e6, 8e6, 9e6, 7e6], False),
         ("sizeFactor", [0.9, 1.1, 1.3, 0.7], False),
         ("age", [31.5, 48.2, 60.1, 52.9], False),
-        ("AGE", [310.5, 280, 450, 390], True),
-        ("Total", [310.5, 280, 450, 390], True),
+        ("AGE", [310.52, 280.17, 450.33, 390.08], True),
+        ("Total", [310.52, 280.17, 450.33, 390.08], True),
     ],
 )
 def test_a_last_row_with_an_everyday_name(read, samples, name, values, is_kept):
@@ -131,13 +131,6 @@ def test_repeated_probabilities_and_calls_are_set_aside(read, samples, name):
     assert read(text)[0].equals(x.T)
 
 
-def test_numbers_unlike_the_samples_are_kept_with_a_notice(read, samples):
-    x = samples("a", "b", "c").assign(rtmed=900 * RANDOM, tiny=lambda x: x["a"] / 1e4)
-    table, notices = read(x.to_csv())
-    assert len(table) == 5
-    assert "plainly unlike the other samples': 'rtmed', 'tiny'" in notices
-
-
 def test_samples_that_agree_only_loosely_get_no_notice(read):
     random = np.random.default_rng(2)
     noise = random.normal(size=(400, 6)) * [0.7, 0.7, 1, 1, 2.2, 2.2]
@@ -171,58 +164,39 @@ def test_symbols_follow_their_ids_at_no_cost(read, tmp_path):
     assert not read("gene,description,a,b\ne1,a kinase,1,2\n")[0].attrs
 
 
-def test_numbers_among_the_annotation_are_doubted_whatever_their_values(read, samples):
-    x = samples("a", "b", "c", "d")
-    x.insert(0, "formula", [f"C{count}H4" for count in range(40)])
-    x.insert(0, "library match", "null")
-    table, notices = read(x.to_csv())
-    assert len(table) == 5
-    assert "may be annotation, by place or by name: 'library match'. To leave one out" in notices
-    x["library match"] = x["a"] * (1 + RANDOM / 5)
-    assert "may be annotation" not in read(x.to_csv())[1]
+def test_a_sample_among_the_annotation_is_known_by_its_values(read, samples):
+    x = samples("first", "a", "b", "c", "d")
+    x.insert(1, "formula", [f"C{count}H4" for count in range(40)])
+    assert len(read(x.to_csv())[0]) == 5
 
 
-@pytest.mark.parametrize("samples_in_rows", [False, True])
-def test_a_name_without_a_digit_is_doubted_before_a_numbered_series(read, samples_in_rows):
+def test_a_feature_without_a_digit_before_a_numbered_series_is_pointed_out(read):
     names = ["elution", *(f"x{number}" for number in range(8))]
     x = pd.DataFrame(np.random.default_rng(3).uniform(size=(40, 9)), columns=names)
-    x.index = [f"r{number}" for number in range(40)]
-    table, notices = read(x.to_csv(), samples_in_rows=samples_in_rows)
+    table, notices = read(x.rename("r{}".format).to_csv(), samples_in_rows=True)
     assert table.size == 360
-    assert "may be annotation, by place or by name: 'elution'." in notices
-    assert read(x.to_csv(), samples_in_rows=samples_in_rows, exclude=["elution"])[0].size == 320
+    assert "named unlike the other features: 'elution'." in notices
 
 
 def test_a_control_before_a_numbered_series_is_not_doubted(read, samples):
     assert read(samples("control", *(f"t{number}" for number in range(8))).to_csv())[1] == ""
 
 
-def test_a_notice_names_every_doubtful_column(read, samples):
-    x = samples(*"abcdefghijkl")
-    facts = {f"fact {letter}": x[letter] / 1e5 for letter in "abcdefgh"}
-    notices = read(x.assign(**facts).to_csv())[1]
-    assert all(f"'{name}'" in notices for name in facts)
+def test_a_refusal_names_every_doubtful_column(saved, samples, advised):
+    x = samples(*(f"s{number}" for number in range(6)))
+    facts = {f"fact {letter}": RANDOM * at for at, letter in enumerate("abcdefghijklmn", start=1)}
+    assert advised(saved(x.assign(**facts).to_csv()))[0] == {"exclude": list(facts)}
 
 
 def test_a_category_written_as_a_number_does_not_give_the_ids(read, samples):
     x = samples("a", "b", "c").reset_index()
     x.insert(0, "cutoff", 0.03)
-    table, notices = read(x.to_csv(index=False))
-    assert table.columns[1] == "g1"
-    assert "'cutoff'. To leave one out" in notices
+    assert read(x.to_csv(index=False), exclude=["cutoff"])[0].columns[1] == "g1"
 
 
 def test_a_later_category_does_not_give_the_ids_for_its_name(read, samples):
     x = samples("a", "b", "c").set_axis(pd.RangeIndex(100, 140, name="Spot ID"))
     assert read(x.assign(compound="unknown").to_csv())[0].columns[1] == "101"
-
-
-def test_a_table_in_long_form_is_pointed_out(read, samples):
-    x = samples("a", "b", "c").melt(var_name="run", ignore_index=False)
-    assert "long form, pivot it" in read(x.to_csv())[1]
-    facts = {"ion mass": 400.5, "ion charge": 2, "fragment mass": 180.25, "fragment charge": 1}
-    with pytest.raises(ValueError, match="long form, pivot it"):
-        read(x.assign(**facts).to_csv())
 
 
 def test_a_numbered_series_is_of_samples_however_they_differ(read, samples):

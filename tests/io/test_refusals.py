@@ -4,9 +4,13 @@ import gzip
 import tracemalloc
 import warnings
 
+import numpy as np
+import openpyxl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 import pyfuthark as pf
 from pyfuthark.io import limits
@@ -23,7 +27,7 @@ BROKEN = [
     ("gene,1,2\n", "no rows of numbers below the header"),
     ("gene\ng1\ng2\n", "one column"),
     ("gene,Length\ng1,5\n", "none of its columns holds data"),
-    ("gene,a,b\n__no_feature,1,2\n", "only rows are summaries"),
+    ("gene,a,b\n__no_feature,1,2\n", "none of its rows holds data"),
     (f"{TOP}g2,4,5\n{REST}", "line 3 .* has 3 cells, but the table has 4"),
     (f"{TOP}g2,4,5,6,7\n{REST}", "line 3 .* has 5 cells, but the table has 4"),
     (f"gene,a,b,c\ng1,1,2\n{REST}", "line 2 .* has 3 cells"),
@@ -37,9 +41,9 @@ BROKEN = [
     (f"gene,a,b,c\ng0,#REF!,#REF!,#REF!\n{REST}", "line 2, column 'a': '#REF!'"),
     ("gene,a,b\ng1,1,x\ng2,2,y\ng3,3,4\n", "line 2, column 'b': 'x' is not a number"),
     (f"{TOP}gene,d,e,f\n{REST}", "line 3, column 'a': 'd' is not a number"),
-    (f"gene,a,,c\n{REST}", "column 3 holds numbers but has no name"),
+    (f"gene,a,,c\n{REST}", "'column 3' .* holds numbers but has no name"),
     (f"gene,a,b\n{REST}", "header, line 1 .* has 3 names, but the rows have 4"),
-    (f"a,b\n{REST}", "line 1 .* has 2 names, but the rows below it have 4"),
+    (f"a,b\n{REST}", "line 1 .* is not separated into 4 cells as the rows below"),
     (f"gene,a,b,c,d\n{REST}", "line 2 .* has 4 cells, but the table has 5"),
     (f"gene a b c\n{REST}", "line 1 .* could be the header, but is not separated"),
     (f"Gen,1,2,3\n{REST}", "line 1 .* could be the header or the first row"),
@@ -57,7 +61,7 @@ BROKEN = [
     (b"\x1f\x8b and then nonsense", "damaged"),
     (bytes(range(256)) * 8, "not text"),
     (b"PK\x03\x04...", "zip archive"),
-    (b"\xd0\xcf\x11\xe0...", r"save it as plain \.xlsx"),
+    (b"\xd0\xcf\x11\xe0...", r"must end in \.xls"),
     (gzip.compress(b"X\n\0\0\0\3"), "R's own format"),
 ]
 
@@ -82,13 +86,49 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 def test_a_file_that_unpacks_past_the_limit_is_refused_early(read):
     member = gzip.compress(b"g\t0\t0\t0\n" * 2**22)
-    with pytest.raises(ValueError, match="more than 4 GiB of text"):
-        # The damage is 256 MiB in, so a reader that got that far would report it instead.
-        read(member * 8 + b"damage" + member * 400)
+    with pytest.raises(ValueError, match="more than 500 times its size"):
+        # The damage is 512 MiB in, so a reader that got that far would report it instead.
+        read(member * 16 + b"damage" + member * 400)
+
+
+def test_a_long_line_is_refused_before_it_is_all_unpacked(read):
+    with pytest.raises(ValueError, match="a line of more than 64 MiB, which is the limit"):
+        read(gzip.compress(b"1," * 2**22) * 9 + b"damage")
+
+
+def test_too_many_columns(read):
+    with pytest.raises(ValueError, match="more than 2,000,000 columns, which is the limit"):
+        read("g" + ",1" * limits.MAX_COLUMNS + "\n")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda: np.zeros(10**6),
+        lambda: pa.DictionaryArray.from_arrays(np.zeros(1000, int), ["x" * 10**4]),
+        lambda: pa.ListArray.from_arrays([0, 10**6], np.zeros(10**6)),
+    ],
+    ids=["a run", "one text repeated", "a list"],
+)
+def test_a_parquet_file_that_unpacks_out_of_proportion(tmp_path, monkeypatch, column):
+    monkeypatch.setattr("pyfuthark.support.limits.ALWAYS_ALLOWED", 2**20)
+    parquet.write_table(pa.table({"a": column()}), tmp_path / "x.pq", store_schema=False)
+    with pytest.raises(ValueError, match="more than 500 times its size"):
+        pf.read_matrix(tmp_path / "x.pq")
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "ZZ20000"])
+def test_a_worksheet_with_one_far_cell(tmp_path, cell):
+    book = openpyxl.Workbook()
+    book.active[cell] = 1
+    book.active["B1" if cell.startswith("X") else cell] = 1
+    book.save(tmp_path / "x.xlsx")
+    with pytest.raises(ValueError, match="limit"):
+        pf.read_matrix(tmp_path / "x.xlsx")
 
 
 def test_too_many_lines(read):
-    with pytest.raises(ValueError, match="the limit is 20,000,000"):
+    with pytest.raises(ValueError, match="more than 20,000,000 lines, which is the limit"):
         read("\n" * (limits.MAX_LINES + 1))
 
 
@@ -99,7 +139,7 @@ CELLS = ["", "1", "2.5", "1,234", "007", "NA", "gene", "x y", "Total", "#", '"',
 @given(
     rows=st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=6),
     separator=st.sampled_from("\t,; "),
-    samples_in_rows=st.booleans(),
+    samples_in_rows=st.sampled_from([None, False, True]),
 )
 def test_any_jumble_is_read_or_refused_in_our_own_words(
     tmp_path_factory, rows, separator, samples_in_rows

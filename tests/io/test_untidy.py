@@ -165,8 +165,15 @@ def test_samples_with_odd_names_are_data(read, corner, samples):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_accents_survive(read, encoding):
-    table, _ = read(CLEAN.replace("a1", "contrôle_5µM").encode(encoding))
+    table, notices = read(CLEAN.replace("a1", "contrôle_5µM").encode(encoding))
     assert table.index[0] == "contrôle_5µM"
+    assert ("--encoding" in notices) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("windows-1251", "опыт"), ("shift_jis", "対照")])
+def test_any_other_encoding_can_be_named(read, encoding, name):
+    table, notices = read(CLEAN.replace("a1", name).encode(encoding), encoding=encoding)
+    assert (table.index[0], notices) == (name, "")
 
 
 @pytest.mark.parametrize("name", ["\N{GREEK CAPITAL LETTER DELTA}F508", "TNF\u03b1", "对照"])

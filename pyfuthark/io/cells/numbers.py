@@ -1,9 +1,9 @@
 """Which cells are numbers, how a file writes them, and their values."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,20 +11,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyfuthark.errors import notice
-from pyfuthark.io.matrix import Floats, Mask, mask
+from pyfuthark.errors import collected_notices, notice
+from pyfuthark.io.choices import advice
+from pyfuthark.io.matrix import Floats, Mask, Positions, mask
 
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"]
 ) | frozenset(["-", "--", ".", "?"])
 
-DECIMAL_REMEDY = "Say which is the decimal mark: --decimal . or --decimal , (decimal= in Python)"
+DECIMAL_REMEDY = f"For the decimal mark, give {advice(decimal='.')} or {advice(decimal=',')}"
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
 _OTHER_MARK = {".": ",", ",": "."}
 _SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#{3,}|Err:\d+"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_MARKS_SWAPPED = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
 _TO_SHAPE = str.maketrans("23456789", "11111111")
 _SMALL_WHOLE = re.compile(r"[-+]?[1-9]\d{0,2}")
 
@@ -44,10 +46,8 @@ class NumberFormat(NamedTuple):
         digits = f"({whole}([{self.decimal}][0-9]*)?|[{self.decimal}][0-9]+)"
         return f"[-+{_MINUS}]?({digits}([eE][-+]?[0-9]+)?|(?i:inf|infinity))"
 
-    def with_point(self, cell: str) -> str:
-        return re.sub(f"[{self.grouping}]", "", cell).replace(",", ".").replace(_MINUS, "-")
 
-
+PLAIN = NumberFormat()
 _WITH_DECIMAL = {mark: re.compile(NumberFormat(mark, grouped=True).pattern) for mark in ".,"}
 _NUMBER = re.compile("|".join(pattern.pattern for pattern in _WITH_DECIMAL.values()))
 _VALUE = re.compile(f"{_NUMBER.pattern}|{_SPREADSHEET_ERROR}")
@@ -136,6 +136,38 @@ def convert(cells: pa.Array, style: NumberFormat) -> tuple[Floats, Mask]:
     return values, ~(valid | missing)
 
 
+def convert_columns(
+    cells: pa.Array, width: int, columns: Positions, style: NumberFormat
+) -> tuple[Floats, Mask | None]:
+    """`convert`, but fast, for some columns of rows of `width` cells. None if there is no fault."""
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
+    text = np.frombuffer(data or b" ", np.uint8)
+    is_run = columns[-1] - columns[0] == len(columns) - 1
+    wanted = slice(columns[0], columns[-1] + 1) if is_run else columns
+    # Nearly every cell that ends in a digit needs only a cast. NA and the like repeat.
+    last = text.take(ends[1:] - 1, mode="clip")
+    in_digit = ((last - np.uint8(ord("0")) < 10) & (ends[1:] > ends[:-1])).reshape(-1, width)
+    usual, others = np.zeros((2, *in_digit.shape), bool)
+    usual[:, wanted], others[:, wanted] = in_digit[:, wanted], True
+    values: Floats = np.empty(usual.shape)
+    with suppress(pa.ArrowInvalid):
+        pointed = text if style.decimal == "." else _MARKS_SWAPPED.take(text[: ends[-1]])
+        buffers = map(pa.py_buffer, (ends, pointed, np.packbits(usual, bitorder="little")))
+        digits = pa.LargeStringArray.from_buffers(len(cells), *buffers)
+        digits[:200].cast(pa.float64())  # a cast is slow to fail on many cells
+        cast = digits.cast(pa.float64()).buffers()[1]
+        values, others = np.frombuffer(cast, count=len(cells)).reshape(-1, width), others ^ usual
+    if not len(odd := np.flatnonzero(others)):
+        return values[:, wanted], None
+    encoded = cells.take(odd).dictionary_encode()
+    numbers, bad = convert(encoded.dictionary, style)
+    values, faults = np.require(values, requirements="W"), np.zeros(values.shape, bool)
+    which = encoded.indices.to_numpy()
+    values.ravel()[odd], faults.ravel()[odd] = numbers[which], bad[which]
+    return values[:, wanted], faults[:, wanted] if bad.any() else None
+
+
 def are_missing(cells: pa.Array, also: frozenset[str] = frozenset()) -> Mask:
     return mask(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING | also, cells.type)))
 
@@ -156,6 +188,6 @@ def rough_values(cells: pa.Array) -> Floats:
 
 def as_numbers(cells: Sequence[str], separator: str | None = None) -> Floats:
     """The values of one column, whichever marks it is written with. Text gives NaN."""
-    with warnings.catch_warnings(action="ignore"):
+    with collected_notices(quiet=True):
         style = find_format(enumerate(cells, start=1), separator)
     return convert(pa.array(cells, pa.large_string()), style)[0]

@@ -1,90 +1,108 @@
 """Parquet files, whose columns come with their names and types."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from pyfuthark.io.cells.numbers import NumberFormat, convert
-from pyfuthark.io.cells.row import Row, tidy, tidy_all
-from pyfuthark.io.cells.rows import Columns, Order
+from pyfuthark.io import limits
+from pyfuthark.io.cells.grid import Columns, Grid, Order, tidy, tidy_all
+from pyfuthark.io.cells.numbers import PLAIN, NumberFormat, convert
 from pyfuthark.io.failures import parsing
-from pyfuthark.io.limits import check_shape
 from pyfuthark.io.matrix import Positions, texts
+from pyfuthark.support.limits import check_unpacked
 
-SUFFIXES = (".parquet", ".pq")
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 _KIND = "a Parquet file"
 
 
 @dataclass(frozen=True)
-class ParquetRows:
-    """A `Body` whose lines are counted as in the same table as text, with its header."""
+class ParquetGrid(Grid):
+    """Its source is an Arrow table. Line 1 has the names, as in the same table as text."""
 
-    table: pa.Table
-    lines: Positions
-    separator: None = None
+    names: list[str] = field(default_factory=list)
 
-    def __len__(self) -> int:
-        return len(self.lines)
+    def written(self) -> pa.Array:
+        rows = self.source.take(self.lines[self.lines > 1] - 2)
+        cells = [tidy_all(_strings(column)) for column in rows.columns]
+        lines = pc.binary_join_element_wise(*cells, pa.scalar("\t", pa.large_string()))
+        return pa.concat_arrays([texts(["\t".join(self.names)] * (1 in self.lines[:1])), lines])
 
-    def __iter__(self) -> Iterator[Row]:
-        rows = zip(*(_strings(column).to_pylist() for column in self.table.columns), strict=True)
-        return map(Row.of, self.lines.tolist(), rows)
-
-    def part(self, which: Any) -> "ParquetRows":
-        positions = np.arange(len(self))[which]
-        return replace(self, table=self.table.take(positions), lines=self.lines[positions])
-
-    def with_marked_numbers(self) -> "ParquetRows":
-        return self
-
-    def holds_text(self, column: int) -> bool:
-        kind = self.table.field(column).type
-        return not (pa.types.is_floating(kind) or pa.types.is_integer(kind))
+    def written_columns(self, columns: Positions) -> Positions:
+        kinds = [self.source.field(at).type for at in columns.tolist()]
+        return columns[[not (pa.types.is_floating(k) or pa.types.is_integer(k)) for k in kinds]]
 
     def read(
         self,
         width: int,
-        numbers: Sequence[int],
-        strings: Sequence[int],
-        style: NumberFormat,
+        numbers: Sequence[int] | Positions = (),
+        strings: Sequence[int] = (),
+        style: NumberFormat = PLAIN,
         order: Order = "F",
     ) -> Columns:
+        table = self.source if len(self) == len(self.source) else self.source.take(self.lines - 2)
         values = np.empty((len(self), len(numbers)), order=order)
         faults = np.zeros(values.shape, dtype=bool)
-        for at, column in enumerate(numbers):
-            if self.holds_text(column):
-                values[:, at], faults[:, at] = convert(_strings(self.table[column]), style)
+        worded = set(self.written_columns(np.array(numbers, np.intp)))
+        for at, column in enumerate(map(int, numbers)):
+            if column in worded:
+                values[:, at], faults[:, at] = convert(_strings(table[column]), style)
             else:
-                values[:, at] = self.table[column].to_numpy()
-        cells = [tidy_all(_strings(self.table.column(index))) for index in strings]
-        return Columns(values, faults if faults.any() else None, cells)
+                values[:, at] = table[column].to_numpy()
+        labels = {column: tidy_all(_strings(table[column])) for column in strings}
+        return Columns(values, faults if faults.any() else None, labels)
+
+    def _sizes(self) -> Positions:
+        return np.full(len(self), len(self.names))
 
 
-def read_parquet(path: Path) -> tuple[list[str], ParquetRows]:
-    """The columns' names and the rows. An index that pandas stored comes first."""
-    from pyarrow import parquet
-
-    with parsing(_KIND):
-        file = parquet.ParquetFile(path, pre_buffer=False)
-    with file:
-        check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        with parsing(_KIND):
-            table = file.read(use_threads=pa.cpu_count() > 1)
+def read_parquet(path: Path) -> ParquetGrid:
+    """An index that pandas stored comes first."""
+    table = _read_table(path)
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     names = table.column_names
     table = table.select(sorted(range(len(names)), key=lambda at: names[at] not in index))
     names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
     # pandas stores evenly spaced whole numbers as a range, and not as a column.
     for span in (each for each in index if isinstance(each, dict) and each["name"]):
-        ids = np.arange(span["start"], span["stop"], span["step"])
+        ids = range(span["start"], span["stop"], span["step"])
         if len(ids) == len(table):
             table, names = table.add_column(0, "", pa.array(ids)), [str(span["name"]), *names]
-    return list(map(tidy, names)), ParquetRows(table, np.arange(len(table)) + 2)
+    return ParquetGrid(table, np.arange(len(table) + 1) + 1, names=list(map(tidy, names)))
+
+
+def _read_table(path: Path) -> pa.Table:
+    """Runs and repeated texts take no room in the file, so they are counted before they unpack."""
+    from pyarrow import parquet
+
+    with parsing(_KIND):
+        facts = parquet.read_metadata(path)
+    limits.check_text(lines=facts.num_rows, columns=facts.num_columns)
+    limits.check_shape(facts.num_rows, facts.num_columns)
+    groups = list(map(facts.row_group, range(facts.num_row_groups)))
+    leaves = list(map(facts.schema.column, range(facts.num_columns)))
+    size = sum(group.total_byte_size for group in groups)
+    for at, leaf in enumerate(leaves):
+        is_list = leaf.max_repetition_level > 0
+        count = sum(group.column(at).num_values for group in groups) if is_list else facts.num_rows
+        size += count * max(8, leaf.length)
+    check_unpacked(size, stored := path.stat().st_size)
+    worded = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    with parsing(_KIND):
+        file = parquet.ParquetFile(path, metadata=facts, read_dictionary=worded, pre_buffer=False)
+        with file:
+            table = file.read(use_threads=pa.cpu_count() > 1)
+    for column in (each for each in table.columns if pa.types.is_dictionary(each.type)):
+        for chunk in column.chunks:
+            if not pa.types.is_primitive(chunk.dictionary.type):
+                lengths = pc.binary_length(chunk.dictionary).take(chunk.indices)
+                size += pc.sum(lengths, min_count=0).as_py()
+    check_unpacked(size, stored)
+    return table
 
 
 def _strings(column: pa.ChunkedArray) -> pa.Array:
@@ -92,5 +110,5 @@ def _strings(column: pa.ChunkedArray) -> pa.Array:
     try:
         cells = column.cast(pa.large_string()).combine_chunks()
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
-        return texts(np.full(len(column), str(column.type)))
+        return texts(["(not text)"] * len(column))
     return cells.fill_null("NA" if pa.types.is_floating(column.type) else "")

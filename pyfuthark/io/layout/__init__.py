@@ -1,1 +1,5 @@
-"""Reading, step 2: from some rows of cells to the header, the ids and the samples."""
+"""Reading, step 2: where a grid's header, ids and values are, and which way it runs.
+
+`declared`, `exported` and `plain` each give a `Layout`. Then `evidence` weighs its rows and its
+columns, each an `Axis`.
+"""

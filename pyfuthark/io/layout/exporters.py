@@ -1,199 +1,141 @@
-"""The programs whose tables are known by their header."""
+"""The layout of a table from one of the programs in exporters.toml."""
 
 import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
-from pyfuthark.io.cells.rows import Rows
-from pyfuthark.io.layout.names import plain
+import numpy as np
+import pandas as pd
 
-STRANDS = ("unstranded", "forward", "reverse")
-
-_UNCOUNTED = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
-# Rows that stand among the genes, also in tables that were merged since.
-COUNTERS = {
-    "htseq-count": [prefix + name for prefix in ("__", "") for name in _UNCOUNTED],
-    "STAR": ["N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"],
-}
+from pyfuthark.errors import notice
+from pyfuthark.io.cells.grid import Grid, Row
+from pyfuthark.io.choices import Choices, advice
+from pyfuthark.io.layout.axes import IDS
+from pyfuthark.io.layout.header import find_frame
+from pyfuthark.io.layout.measures import choose_measure, sorted_by_template
+from pyfuthark.io.layout.parts import Frame, Layout
+from pyfuthark.io.layout.plain import find_ids
 
 
 class Exporter(NamedTuple):
     """Names match in any case and punctuation. In one, * stands for a sample's name."""
 
     name: str
-    signature: str  # patterns, each of which matches the letters and digits of some column's name
-    ids: tuple[str, ...] = ()  # the first of these that the file has
-    # The first of these that the file has is the default. A file whose measures have no * holds
-    # one sample. With none listed, every column of numbers but the facts is a sample.
-    measures: tuple[str, ...] = ()
-    facts: tuple[str, ...] = ()  # columns that would otherwise pass for samples
-    missing: tuple[float, ...] = ()
-    flags: tuple[tuple[str, str, str], ...] = ()  # rows to set aside: column, its cell, a noun
+    signatures: Sequence[str]  # each has patterns that all match the letters of some column's name
+    header_line: int = 0  # if the signature is in another line
+    has_banner: bool = False  # whether the first line names the measure of the columns under it
+    wrapping: str = ""  # characters around each name
+    opening: str = ""  # knows a file with no header by its name, a line break and its first line
+    header: Sequence[str] = ()  # for such a file
+    file_name: str = ""  # of the file to read, among all that the program writes for a sample
+    samples_in_rows: bool = False
+    long: Sequence[str] = ()  # in long form, the columns of the sample, feature and value
+    instead: str = ""  # what to give, if the table is not to be read unasked
+    ids: Sequence[str] = ()  # the first that the file has; {a}:{b} joins two columns
+    measures: Sequence[str] = ()  # the first that it has is read; with no *, it holds one sample
+    facts: Sequence[str] = ()  # columns that would otherwise pass for samples
+    marks: Sequence[str] = ()  # patterns of a row near the top, and of its cell over any values
+    channels: str = ""  # labels within a run: beside "L a" and "H a", both "L" and "a" are totals
+    tallies_after: str = ""  # the column that is followed by a count of samples for each group
+    flags: Sequence[Sequence[str]] = ()  # rows to set aside: column, its cell, what they are
+    zero_is_missing: bool = False
     is_ragged: bool = False  # whether a row may lack its last cells when they are blank
-    instead: str = ""  # what to give, if the table is not a matrix
 
 
-_MAXQUANT = Exporter(
-    "MaxQuant",
-    "(majority)?proteinids",
-    ids=("Protein IDs", "Majority protein IDs"),
-    measures=(
-        "LFQ intensity *",
-        "Reporter intensity corrected *",
-        "Reporter intensity *",
-        "Ratio H/L normalized *",
-        "Intensity *",
-        "iBAQ *",
-    ),
-    facts=("iBAQ peptides", "Reporter intensity count *"),
-    missing=(0,),
-    is_ragged=True,
-    flags=(
-        ("Protein IDs", "(REV|CON)__.*", "reverse hit or contaminant"),
-        ("Reverse", r"\+", "reverse hit"),
-        ("Decoy", r"\+", "reverse hit"),
-        ("Potential contaminant", r"\+", "contaminant"),
-        ("Contaminant", r"\+", "contaminant"),
-    ),
-)
-_DIA_NN = Exporter(
-    "DIA-NN",
-    "proteingroup|genes firstproteindescription|nproteotypicsequences",
-    ids=("Protein.Group", "Genes"),
-    facts=("N.Sequences", "N.Proteotypic.Sequences", "Proteotypic", "Precursor.Charge"),
-    is_ragged=True,
-)
+_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+EXPORTERS = [Exporter(name, **entry) for name, entry in _TABLE["exporters"].items()]
+COUNTERS = {name: maker for maker, names in _TABLE["counters"].items() for name in names}
 
-# The first that fits is taken.
-EXPORTERS = (
-    _MAXQUANT,
-    _MAXQUANT._replace(signature="sequence leadingrazorprotein", ids=("Sequence",)),
-    Exporter(
-        "DIA-NN",
-        "run precursorid precursorquantity",
-        instead="its pg_matrix.tsv: this is its main report, with a row for each run and precursor",
-    ),
-    _DIA_NN._replace(signature="precursorid strippedsequence", ids=("Precursor.Id",)),
-    _DIA_NN,
-    Exporter(
-        "Spectronaut",
-        "rfilename (pg|pep|eg|fg).*quantity.*",
-        instead="a pivot report, with a column for each run: this one is in long form",
-    ),
-    Exporter(
-        "TMT-Integrator",
-        "index maxpepprob referenceintensity",
-        ids=("Index",),
-        facts=("NumberPSM", "Start", "End", "MaxPepProb", "ReferenceIntensity"),
-    ),
-    Exporter(
-        "Proteome Discoverer",
-        "accession (numberof)?(psms|uniquepeptides)|master|mw(in)?kda",
-        ids=("Accession",),
-        measures=(
-            "Abundance: *",
-            "Abundances (Normalized): *",
-            "Abundances (Scaled): *",
-            "Abundances (Grouped): *",
-        ),
-        facts=(
-            "Abundance Ratio *",
-            "Abundances (Grouped) CV *",
-            "Abundances (Grouped) Count *",
-            "Abundances (Grouped) Standard Error *",
-        ),
-    ),
-    Exporter(
-        "GenomeStudio",
-        ".*avg(signal|beta).*",
-        measures=("*.AVG_Beta", "*.AVG_Signal", "AVG_Signal-*", "AVG_Signal"),
-    ),
-    Exporter(
-        "NanoString",
-        "codeclass|classname (probe|gene)?name accession.*",
-        ids=("Name", "Probe Name", "Gene Name"),
-        flags=(
-            ("Code Class", "Positive|Negative", "control probe"),
-            ("Class Name", "Positive|Negative", "control probe"),
-        ),
-    ),
-    Exporter(
-        "Cufflinks",
-        "trackingid classcode|.*status",
-        ids=("tracking_id",),
-        measures=("*_FPKM", "*_count", "FPKM"),
-    ),
-    Exporter(
-        "MZmine", "rowmz", ids=("row ID", "row m/z"), measures=("* Peak area", "* Peak height")
-    ),
-    Exporter("MZmine", "id mz rt", ids=("id",), measures=("datafile:*:area", "datafile:*:height")),
-    Exporter(
-        "featureCounts",
-        "geneid chr start end strand length",
-        ids=("Geneid",),
-        facts=("Chr", "Start", "End", "Strand", "Length"),
-    ),
-    Exporter("salmon", "name tpm numreads", ids=("Name",), measures=("NumReads", "TPM")),
-    Exporter(
-        "kallisto", "estcounts tpm", ids=("target_id", "gene_id"), measures=("est_counts", "tpm")
-    ),
-    Exporter(
-        "RSEM",
-        "geneid expectedcount tpm",
-        ids=("allele_id", "transcript_id", "gene_id"),
-        measures=("expected_count", "TPM", "FPKM"),
-    ),
-    Exporter("STAR", " ".join(STRANDS), measures=STRANDS),
-    Exporter(
-        "the GDC's STAR workflow",
-        "unstranded strandedfirst strandedsecond",
-        measures=("unstranded", "stranded_first", "stranded_second", "tpm_unstranded"),
-    ),
-)
+_TOP_ROWS, _ENOUGH_OF_A_LINE = 50, 4000
 
 
-def recognise(names: list[str]) -> Exporter | None:
-    words = re.sub("[^a-z0-9\n]+", "", "\n".join(names).lower())
+def exporter_layout(grid: Grid, file_name: str, choices: Choices) -> Layout | None:
+    top = grid.part(slice(_TOP_ROWS))
+    starts = [line.as_py()[:_ENOUGH_OF_A_LINE].lower() for line in top.written()]
+    gap = grid.separator or "\t"
+    words = [re.sub("[^a-z{'\n]+", "", start.replace(gap, "\n")).strip() for start in starts]
+    worded = [at for at, text in enumerate(words) if at < 2 or len(text.split()) > 2]
+    first = top[0]
     for exporter in EXPORTERS:
-        patterns = (f"(?m)^({pattern})$" for pattern in exporter.signature.split())
-        if all(re.search(pattern, words) for pattern in patterns) and (
-            not exporter.measures or sorted_by_template(exporter.measures, dict(enumerate(names)))
-        ):
-            if exporter.instead:
-                raise ValueError(f"it is from {exporter.name}. Give {exporter.instead}")
-            return exporter
+        if choices.samples_in_rows not in (None, exporter.samples_in_rows) and not exporter.long:
+            continue
+        opening = f"{file_name}\n{first.text}"
+        if exporter.opening and not choices.header and re.fullmatch(exporter.opening, opening):
+            return _layout(Frame([*exporter.header], first.width, grid), exporter, top, choices)
+        for signature, at in product(exporter.signatures, worded):
+            if all(re.search(f"(?m)^({part})$", words[at]) for part in signature.split()):
+                line = exporter.header_line or top[at].line
+                names = dict(enumerate(_names(exporter, top[at].cells(), first)))
+                fits = not exporter.measures or sorted_by_template(exporter.measures, names)
+                if fits and choices.header in (None, line):
+                    grid = replace(grid, least_width=len(names) * exporter.is_ragged)
+                    return _layout(find_frame(grid, line), exporter, top, choices)
     return None
 
 
-def channel_totals(template: str, samples: dict[int, str]) -> list[int]:
-    """Beside TMT channel 1 of each experiment, as "1 a" and "1 b", MaxQuant may put their sum."""
-    channels = {match[0] for name in samples.values() if (match := re.match(r"\d+(?=\W)", name))}
-    is_tmt = template.startswith("Reporter intensity")
-    return [column for column, name in samples.items() if is_tmt and name in channels]
+def _names(exporter: Exporter, header: list[str], first: Row) -> list[str]:
+    if exporter.has_banner and first.cells()[: len(header)] != header:
+        banner = pd.Series(first.cells(len(header))).replace("", None).ffill().fillna("")
+        return [f"{above} {name}".strip() for above, name in zip(banner, header, strict=False)]
+    return [name.strip(exporter.wrapping) for name in header]
 
 
-def star_header(rows: Rows, file_name: str) -> list[str] | None:
-    """Names for the columns of STAR's gene counts, which have no header."""
-    label, *counts = rows[0].cells()
-    is_named = "readspergene" in file_name.lower() and all(map(str.isdecimal, counts))
-    # Three samples side by side would differ in their unmapped reads.
-    if len(counts) == 3 and (len(set(counts)) == 1 if label == "N_unmapped" else is_named):
-        return ["gene", *STRANDS]
-    return None
+def _layout(frame: Frame, exporter: Exporter, top: Grid, choices: Choices) -> Layout:
+    if exporter.instead and not choices.long:
+        raise ValueError(
+            f"it is from {exporter.name}. Give {exporter.instead}. To read it as it is, name its "
+            f"columns, as in {advice(long=tuple(exporter.long))}"
+        )
+    zeros = ", in which 0 is missing" if exporter.zero_is_missing else ""
+    notice(f"recognised a table from {exporter.name}{zeros}")
+    choices = replace(
+        choices,
+        long=choices.long or exporter.long or None,
+        na_values=[*(choices.na_values or ()), *[0] * exporter.zero_is_missing],
+    )
+    frame = frame._replace(header=_names(exporter, frame.header or [], top[0]))
+    layout = Layout(frame, choices, exporter.name, exporter.samples_in_rows)
+    if choices.long:
+        return layout
+    for names, cell, what in exporter.flags:
+        columns = [0] if names == "1" else map(frame.find, names.split("|"))
+        layout.flags += [(at, cell, what) for at in columns if at is not None]
+    if not layout.take_given_ids() and not _take_ids(layout, exporter.ids):
+        find_ids(layout)
+    if marks := [row for mark in exporter.marks[:1] for row in top if re.search(mark, row.text)]:
+        cells = enumerate(marks[0].cells())
+        layout.declare([at for at, cell in cells if re.fullmatch(exporter.marks[1], cell)])
+    else:
+        layout.set_aside_text()
+    if exporter.measures or choices.measure is not None:
+        choose_measure(layout, exporter.measures, exporter.facts)
+    _set_aside_facts(layout, exporter)
+    return layout
 
 
-def sorted_by_template(
-    templates: tuple[str, ...], names: dict[int, str]
-) -> dict[str, dict[int, str]]:
-    """For each template that fits some names, their columns and samples. The longest fit wins."""
-    found: dict[str, dict[int, str]] = {template: {} for template in templates}
-    left = dict(names)
-    for template in sorted(templates, key=lambda template: -len(plain(template))):
-        parts = re.findall(r"\*|[^\W_]+", template)
-        pattern = r"[\W_]+".join("(.+?)" if part == "*" else part for part in parts)
-        pattern += "" if template.endswith("*") else r"[\W_]*"
-        fits = re.compile(pattern, re.IGNORECASE).fullmatch
-        for column, name in list(left.items()):
-            if match := fits(name):
-                found[template][column] = match[1] if match.groups() else ""
-                del left[column]
-    return {template: columns for template, columns in found.items() if columns}
+def _take_ids(layout: Layout, entries: Sequence[str]) -> bool:
+    for entry in entries:
+        parts = re.findall(r"([^{}]*)\{(.*?)\}", entry) or [("", entry)]
+        found = [(mark, at) for mark, name in parts if (at := layout.frame.find(name)) is not None]
+        if len(found) == len(parts):
+            layout.id_column, layout.id_parts = found[0][1], found[1:]
+            layout.aside |= {at: IDS for _, at in found}
+            return True
+    return False
+
+
+def _set_aside_facts(layout: Layout, exporter: Exporter) -> None:
+    names, width = {at: layout.names[at] for at in layout.kept}, layout.frame.width
+    facts = [at for each in sorted_by_template(exporter.facts, names).values() for at in each]
+    if exporter.tallies_after and (last := layout.frame.find(exporter.tallies_after)):
+        are_tallies = [np.isin(values, range(width)).all() for values in layout.preview.values]
+        facts += takewhile(are_tallies.__getitem__, range(last + 1, width))
+    layout.aside |= dict.fromkeys(facts, f"of {exporter.name}'s facts about features")
+    if exporter.channels:
+        pairs = (re.fullmatch(rf"({exporter.channels})\W(.+)", name) for name in names.values())
+        parts = {part for pair in pairs if pair for part in pair.groups()}
+        layout.aside |= {at: "of totals" for at, name in names.items() if name in parts}

@@ -2,15 +2,21 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
-_THING = (
+_FEATURE = (
     "gene|probe|probeset|feature|transcript|tx|protein|peptide|peak|metabolite|compound|otu|asv|"
-    "mirna|cpg|locus|marker|variable|tracking|target|row|sample|cell|patient|subject|specimen|"
-    "library|run|geo"
+    "mirna|cpg|locus|marker|variable|tracking|target"
 )
+_SAMPLE = "sample|cell|patient|subject|specimen|library|run|geo"
+_THING = f"{_FEATURE}|{_SAMPLE}|row"
 _DATABASE = "(ensembl|entrez|ncbi)(gene)?|hgnc|hugo|refseq|uniprot|ilmn"
 _LABEL = "id|identifier|name|symbol|accession|number|no|barcode"
 _SURE_ID = f"({_THING}|{_DATABASE})({_LABEL})s?|{_DATABASE}|id|identifier|idref|unnamed0"
+
+# What a table's first cell may say that its rows are.
+OF_SAMPLES = f"({_SAMPLE}|cellline|donor|participant|individual|animal|file)s?({_LABEL}|code)?s?"
+OF_FEATURES = f"({_FEATURE}|{_DATABASE}|symbol|idref).*"
 
 # Names that no sample would have.
 FEATURE_FACT = (
@@ -29,7 +35,7 @@ ID = (
     f"{_SURE_ID}|({_THING})s?|{_LABEL}|names|symbols|index|(hybridization|compositeelement)ref|"
     "mz|wavelength"
 )
-ENDS_IN_ID = "(?i)[ _.]ids?$"  # of the name as written, since a lipid is no id
+ENDS_IN_ID = "[ _.](?i:ids?)"  # of the name as written, since a lipid is no id
 SELDOM_A_SAMPLE = (
     "(gene|probe|probeset|feature|transcript|locus|otu|asv|row|accession)s?|index|mz|wavelength"
 )
@@ -45,6 +51,7 @@ SUMMARY = (
     "(grand|sub|row|col|column)?(total|sum|combined|mean|average|avg|median)s?(count|read)?s?|"
     "stdev|stddev|variance"
 )
+AVERAGE = r"(^|[^A-Za-z])(?i:mean|average|avg|median|sd|stdev|sem)([^A-Za-z]|$)"
 
 
 def plain(name: str) -> str:
@@ -58,3 +65,22 @@ def is_named(pattern: str, name: str) -> bool:
 
 def names_ids(name: str) -> bool:
     return is_named(ID, name)
+
+
+def stem(name: str) -> str:
+    """The name without what numbers it: `ctrl_1` and `ctrl_2` have one stem, as do `koA`, `koB`."""
+    return re.sub(r"\d+|(?<![^\W_])[^\W_]$|(?<=[a-z])[A-Z]$", "", name)
+
+
+def named_like(usual: list[str]) -> Callable[[str], bool]:
+    """A test of whether a name belongs with these, by how it starts, ends or is numbered."""
+
+    def traits(name: str) -> set[tuple[str, str]]:
+        shape = re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "0", name))
+        found = {("stem", stem(name)), ("start", name[:3]), ("end", name[-4:])}
+        found |= {("code", str(len(name)))} if re.fullmatch(r"[A-Z\d]{6,}", name) else set()
+        return found | {("shape", shape)} if "0" in shape else found
+
+    known = {trait for name in usual for trait in traits(name)}
+    are_numbered = 2 * sum(bool(re.search(r"\d", name)) for name in usual) > len(usual)
+    return lambda name: bool(traits(name) & known) or (are_numbered and name[-1:].isdigit())
