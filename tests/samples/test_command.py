@@ -65,6 +65,29 @@ def test_a_cell_that_holds_the_separator_needs_quotes(pca):
     assert on_pc1("group") > 0.98
 
 
+@pytest.mark.parametrize("flags", [["--exclude", "trt_06.bam"], ["--only", "*_0[1-5].bam"]])
+def test_excluded_samples_are_not_reported_as_lacking(pca, two_groups, flags):
+    two_groups.add_suffix(".bam", axis=0).T.to_csv("x.csv", index_label="gene")
+    pd.DataFrame({"group": [*GROUP, "ctl"]}, [*IDS, "lost"]).to_csv("sheet.csv")
+    said = pca("x.csv", "--samples", "sheet.csv", *flags).stderr
+    assert "the matrix lacks 1 id of the sample sheet: 'lost'" in said
+
+
+def test_the_sheet_shows_that_samples_are_in_rows(pca, two_groups):
+    two_groups.to_csv("x.csv", index_label="name")
+    pd.DataFrame({"group": GROUP}, IDS).to_csv("sheet.csv")
+    assert "12 samples x 40 features" in pca("x.csv", "--samples", "sheet.csv", "-o", "out").stdout
+    assert on_pc1("group") > 0.98
+
+
+@pytest.mark.parametrize(("named", "n_samples"), [([], 12), (["score"], 13)])
+def test_the_sheet_says_whether_a_doubtful_column_is_a_sample(pca, two_groups, named, n_samples):
+    two_groups.T.assign(score=np.linspace(0, 1, 40)).to_csv("x.csv", index_label="gene")
+    assert "score" in pca("x.csv", code=2).stderr
+    pd.DataFrame({"group": "any"}, [*IDS, *named]).to_csv("sheet.csv")
+    assert f"{n_samples} samples x 40" in pca("x.csv", "--samples", "sheet.csv").stdout
+
+
 def test_a_wide_sheet_gives_no_warning(pca, heard):
     traits = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 150)), IDS).add_prefix("t")
     traits.to_csv("sheet.csv")

@@ -106,6 +106,32 @@ def test_notices_quote_the_sheet_on_the_terminal_alone(pca, sheet):
     )
 
 
+def with_people(x):
+    return pd.concat([pd.DataFrame(PEOPLE, x.index).drop(columns="ref"), x], axis=1)
+
+
+MATRICES = {
+    "titles": lambda x: "# Quenby, born 1937-03-10\nFor Mrs Zorbas\n" + x.T.to_csv(),
+    "a footer": lambda x: x.T.to_csv() + "Ask Mrs Zorbas\n",
+    "annotation rows": lambda x: with_people(x).T.to_csv(index_label="gene"),
+    "annotation columns": lambda x: with_people(x).to_csv(index_label="sample"),
+    "names before the ids": lambda x: (
+        x.reset_index(names="tube").set_axis(PEOPLE["patient_name"]).to_csv(index_label="name")
+    ),
+    "a row of names above the ids": lambda x: (
+        f",{','.join(PEOPLE['patient_name'])}\n{x.T.to_csv()}"
+    ),
+    "GCT": lambda x: "#1.3\n40\t12\t0\t3\n" + with_people(x).T.to_csv(sep="\t", index_label="id"),
+}
+
+
+@pytest.mark.parametrize("form", MATRICES)
+def test_people_in_the_matrix_s_own_file_stay_there(pca, sheet, two_groups, form):
+    Path("x.csv").write_text(MATRICES[form](two_groups))
+    assert "12 samples x 40" in pca("x.csv", "--samples", "sheet.csv", "-o", "out").stdout
+    assert secrets_in(*outputs("out")) == []
+
+
 @pytest.mark.parametrize("first_id", ["ctl_00", "withdrawn"])
 def test_a_person_is_not_taken_for_the_header(pca, sheet, first_id):
     first = f"{first_id},drug,x,Quenby Z,1937-03-09,70707000,\n"
