@@ -12,6 +12,7 @@ from pyfuthark.io.failures import naming
 from pyfuthark.io.layout.names import names_ids
 from pyfuthark.samples.covariates import Cells, cells_of, find_column
 from pyfuthark.samples.ids import Pairs, are_row_numbers, extended, respelled
+from pyfuthark.samples.privacy import names_people
 from pyfuthark.samples.sheets import Sheet
 from pyfuthark.support.wording import counted, listed, quoted
 
@@ -46,10 +47,12 @@ class _Key(NamedTuple):
 
 
 def are_named(sheets: list[Sheet], ids: Sequence[str], id_column: str | None = None) -> list[bool]:
-    """Which of `ids` the sheet has, in the column that has the most of them."""
+    """Which of `ids` the sheet has, in the column that has the most and is not people's names."""
     keys = _keys(sheets, set(ids) - {""}, loosely=len(sheets[0].lines) <= _LONG_SHEET)
     keys = [key for key in keys if id_column in key.cells[:20]] or [
-        key for key in keys if not (key.is_extended and key.is_numbers)
+        key
+        for key in keys
+        if not (key.is_extended and key.is_numbers) and not any(map(names_people, key.cells[:3]))
     ]
     best = max((key.pairs for key in keys), key=len, default={})
     return [name in best for name in ids]
@@ -91,6 +94,11 @@ def join(
         rows = key.rows()
         _check_rows(key, rows, names, start)
     _tell_about_mismatches(key, ids, start, tell_all=excluded is not None)
+    if id_column is None and names_people(names[key.column]):
+        notice(
+            f"the samples' ids are those of the sample sheet's {quoted(names[key.column])}, and "
+            "every output holds them. Give the matrix other ids before you share the results"
+        )
 
     sheet, picked = key.sheet, [rows.get(name, -1) for name in [*also, *ids]]
     dtypes = {} if sheet.table is None else dict(enumerate(sheet.table.dtypes, 1))

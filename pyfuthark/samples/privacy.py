@@ -10,15 +10,17 @@ from pyfuthark.samples.covariates import FEW_LEVELS, words_of
 
 _PERSON = "(patient|pat|pt|subject|subj|participant|donor|person|individual|mother|father|owner)s?"
 _NUMBER = "(id|identifier|no|nr|num|number|code|key|ref)s?"
-# These two are matched against the name's words, in lower case and joined by spaces.
+# These are matched against a name's words, in lower case and joined by spaces.
+_DIRECT = re.compile(
+    rf"(sur|fore|first|last|full|given|family|middle|maiden|vor|nach|\b{_PERSON}( s)?) ?name|"
+    rf"\b(mrn|ssn|nhs)\b|(hospital|record|chart|insurance|national) ?{_NUMBER}\b|medical ?record"
+)
 _PERSONAL = re.compile(
-    rf"birth(?! ?(weight|length|order|mode))|\b(born|dob|d o b|yob|mrn|ssn|nhs|zip|tel)\b|"
-    rf"(sur|fore|first|last|full|given|family|middle|maiden|doctor|physician) ?name|^names?$|"
-    rf"\b{_PERSON}( s)? ?(name|{_NUMBER}$|$)|\bname of|\binitials|"
-    rf"(hospital|record|chart|case|admission|insurance|national|personal) ?{_NUMBER}\b|"
-    r"medical ?record|social ?security|passport|address|street|post(al)? ?code|zipcode|phone|"
-    r"\b(note|comment|remark)s?$|"  # free text, in which anyone may be named
-    r"e ?mail|geburts|(vor|nach)name|naissance|nacimiento|apellido|^(pr ?e? ?)?nom$|^nombre$"
+    rf"{_DIRECT.pattern}|^names?$|\bname of|(doctor|physician) ?name|\binitials|apellido|^nombre$|"
+    rf"^(pr ?e? ?)?nom$|\b{_PERSON}( s)? ?({_NUMBER})?$|(case|admission|personal) ?{_NUMBER}\b|"
+    r"birth(?! ?(weight|length|order|mode))|geburts|naissance|nacimiento|\b(born|dob|d o b|yob)\b|"
+    r"address|street|post(al)? ?code|\bzip|phone|\btel\b|e ?mail|social ?security|passport|"
+    r"\b(note|comment|remark)s?$"  # free text, in which anyone may be named
 )
 _DESIGN = re.compile(
     r"(.* )?(group|condition|treatment|arm|batch|sex|gender|genotype|tissue|type|time ?point)"
@@ -26,6 +28,11 @@ _DESIGN = re.compile(
 # Of the samples that have a value. A half is a value for each pair of samples.
 _NEARLY_EVERY_PAIR = 0.4
 _LONG = 10_000  # a postcode, or a date as a spreadsheet counts it
+
+
+def names_people(name: str) -> bool:
+    """Whether a column of that name has people's own names or numbers, and not a study's codes."""
+    return bool(_DIRECT.search(" ".join(words_of(name))))
 
 
 def identifying(sheet: pd.DataFrame) -> list[str]:

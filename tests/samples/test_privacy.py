@@ -118,9 +118,6 @@ MATRICES = {
     "names before the ids": lambda x: (
         x.reset_index(names="tube").set_axis(PEOPLE["patient_name"]).to_csv(index_label="name")
     ),
-    "a row of names above the ids": lambda x: (
-        f",{','.join(PEOPLE['patient_name'])}\n{x.T.to_csv()}"
-    ),
     "GCT": lambda x: "#1.3\n40\t12\t0\t3\n" + with_people(x).T.to_csv(sep="\t", index_label="id"),
 }
 
@@ -130,6 +127,12 @@ def test_people_in_the_matrix_s_own_file_stay_there(pca, sheet, two_groups, form
     Path("x.csv").write_text(MATRICES[form](two_groups))
     assert "12 samples x 40" in pca("x.csv", "--samples", "sheet.csv", "-o", "out").stdout
     assert secrets_in(*outputs("out")) == []
+
+
+def test_a_matrix_whose_ids_are_people_s_names_is_pointed_out(pca, sheet, two_groups):
+    two_groups.set_axis(PEOPLE["patient_name"]).T.to_csv("x.csv")
+    said = pca("x.csv", "--samples", "sheet.csv").stderr
+    assert "'patient_name', and every output holds them" in said
 
 
 @pytest.mark.parametrize("first_id", ["ctl_00", "withdrawn"])
