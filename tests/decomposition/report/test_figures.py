@@ -49,6 +49,10 @@ def test_each_sample_lies_at_its_scores_with_its_group_s_colour_and_symbol(study
     assert legend(figure) == [*groups, "outlier (1)", *batches]
 
 
+def test_one_component_is_plotted_against_the_samples_order(study, samples):
+    assert plot(study(samples(2, k=1))).data[0].y == (1, 2)
+
+
 def test_a_scale_gives_each_sample_its_number(study, samples):
     fitted = samples(4, dose=[9.0, np.nan, 0.5, 2.0], group=[*"aabb"])
     for symbol in (None, "group"):

@@ -221,6 +221,7 @@ def test_the_plot_is_saved_as_it_is_shown(page):
     assert "d" not in labels
 
 
+@pytest.mark.exhaustive
 def test_forty_long_names_are_whole_and_each_has_its_colour(study, samples, written, visit):
     page = visit(written(study(samples(80, tissue=LONG * 2)), color="tissue"))
     entries = [f"{name} (2)" for name in LONG]
@@ -282,9 +283,8 @@ def test_names_stay_text(study, samples, written, visit, markup):
     expect(page.locator("img, main a[href='x']")).to_have_count(0)
 
 
-@pytest.mark.parametrize(
-    "scores", [[[0.0], [0.0]], exhaustive([[-1.0], [1.0]]), exhaustive([[1e-200], [3e-200]])]
-)
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("scores", [[[-1.0], [1.0]], [[0.0], [0.0]], [[1e-200], [3e-200]]])
 def test_two_samples_and_one_component_are_plotted_in_order(study, samples, written, visit, scores):
     fitted = replace(samples(2, scores=scores), after=None, distances=None)
     page = visit(written(study(fitted, rule=None)))
