@@ -159,7 +159,8 @@ def test_its_symptom_returns_without_the_cure(scenario, tmp_path):
         text = (package / name).read_text()
         assert cure in text
         (package / name).write_text(text.replace(cure, instead))
-    done = play(scenario, patience=5, PYTHONPATH=str(tmp_path))
+    patience = 6 if HANGS_IN in SYMPTOMS[scenario] else 120
+    done = play(scenario, patience, PYTHONPATH=str(tmp_path))
     assert re.match(SYMPTOMS[scenario], ending_of(done), re.DOTALL), ending_of(done)
 
 
