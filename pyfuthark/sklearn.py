@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import narwhals
 import numpy as np
 
 from pyfuthark.decomposition import kernel
@@ -53,6 +54,9 @@ class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _validated(self, X: Any, **checks: Any) -> Floats:
         if np.ma.is_masked(X):
             raise TypeError("X is a masked array, whose mask would be lost: mark gaps with NaN")
+        # Before 1.9, scikit-learn misses a Polars table's names, and matches columns by position.
+        table = narwhals.from_native(X, eager_only=True, pass_through=True)
+        X = table.to_pandas() if isinstance(table, narwhals.DataFrame) else X
         finite = True if self.missing == "raise" else "allow-nan"
         values: Floats = validate_data(
             self, X, dtype=_FLOATS, order="C", ensure_all_finite=finite, **checks
