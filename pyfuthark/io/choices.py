@@ -13,8 +13,6 @@ from pyfuthark.io.matrix import Floats
 
 InSheet = Callable[[list[str]], Sequence[bool]]  # which of some ids the sample sheet names
 
-TABLE_ARGUMENTS = ("header", "id_column", "measure", "long", "encoding")
-
 
 def argument(name: str, value: str = "") -> str:
     """An argument whose value is for the user to find, for the command and for Python alike."""

@@ -16,12 +16,11 @@ from pyfuthark.errors import collected_notices, notice
 from pyfuthark.io.cells.numbers import is_number
 from pyfuthark.io.cells.text import read_text
 from pyfuthark.io.choices import Choices, advice, argument
-from pyfuthark.io.failures import naming
-from pyfuthark.io.layout.axes import Axis, check_all_matched
+from pyfuthark.io.failures import check_shape, naming
+from pyfuthark.io.layout.axes import Axis, Matrix
 from pyfuthark.io.layout.exporters import EXPORTERS
 from pyfuthark.io.layout.parts import Layout
-from pyfuthark.io.limits import check_shape
-from pyfuthark.io.matrix import Floats, Mask, Matrix, mask, texts
+from pyfuthark.io.matrix import Floats, mask, texts
 from pyfuthark.io.tables import find_layout, read_table
 from pyfuthark.support.wording import counted, listed, quoted
 
@@ -44,19 +43,12 @@ _SHARES = {"reverse": (0, 0.2), "unstranded": (0.4, 0.6), "forward": (0.8, 1)}
 
 class _Sample(NamedTuple):
     layout: Layout
-    whole: Matrix
-    kept: Mask  # of its features
     matrix: Matrix
     said: list[str]
 
 
-def sample_files(path: Path) -> list[Path]:
-    """A file itself, or a folder's files of the one kind that holds samples, in order of name."""
-    with naming(path):
-        return _files_in(path) if path.is_dir() else [path]
-
-
 def _files_in(folder: Path) -> list[Path]:
+    """The files of the one kind that holds samples, in order of name."""
     files = [
         file
         for depth in range(_DEEPEST)
@@ -66,16 +58,20 @@ def _files_in(folder: Path) -> list[Path]:
     ]
     kinds = {own: [file for file in files if own in file.name] for own in _OWN_NAMES}
     if len(kinds := {own: found for own, found in kinds.items() if found}) > 1:
-        raise ValueError(f"it holds files of several makes, {listed(kinds)}: list those of one")
+        raise ValueError(f"{folder} has files of several makes, {listed(kinds)}: list those of one")
     for own, found in kinds.items():
-        _tell_about_folders_without(own, found, folder)
+        # Where each sample has a folder, one without the file may be a run that failed.
+        tops = {folder / file.relative_to(folder).parts[0] for file in found}
+        lacking = [top.name for top in sorted(folder.glob("[!.]*/")) if top not in tops]
+        if lacking and all(top.is_dir() for top in tops):
+            notice(f"set aside {counted(len(lacking), 'folder')} with no {own}: {listed(lacking)}")
         return found
     alike = defaultdict(list)
     for file in files:
         alike[len(file.parts), _TABLE.sub(r"\1", file.name).lower()].append(file)
     if not alike:
         raise ValueError(
-            "it is a folder with no matrix.mtx, as 10x's has, and no file for each sample, such "
+            f"{folder} has no matrix.mtx, as 10x's has, and no file for each sample, such "
             "as a .txt, .tsv or quant.sf. If their names end otherwise, list the files"
         )
     chosen = max(alike.values(), key=len)
@@ -85,14 +81,6 @@ def _files_in(folder: Path) -> list[Path]:
             f"samples': {listed(others)}. To choose for yourself, list the files"
         )
     return chosen
-
-
-def _tell_about_folders_without(name: str, files: list[Path], folder: Path) -> None:
-    """Where each sample has a folder, one without the file may be a run that failed."""
-    tops = {folder / file.relative_to(folder).parts[0] for file in files}
-    lacking = [top.name for top in sorted(folder.glob("[!.]*/")) if top not in tops]
-    if lacking and all(top.is_dir() for top in tops):
-        notice(f"set aside {counted(len(lacking), 'folder')} with no {name}: {listed(lacking)}")
 
 
 def sample_names(files: list[Path]) -> list[str]:
@@ -111,21 +99,18 @@ def sample_names(files: list[Path]) -> list[str]:
     raise ValueError(f"some of the files are of one sample: {listed(map(str, files))}")
 
 
-def join_files(files: list[Path], choices: Choices) -> Matrix:
-    if choices.samples_in_rows:
-        raise ValueError(f"{argument('samples_in_rows')} does not apply to a file for each sample")
-    choices.refuse(["long"], "a file for each sample")
+def join_files(paths: list[Path], choices: Choices) -> Matrix:
+    """The files, and those in any folders."""
+    idle = ["long", "samples_in_rows"] if choices.samples_in_rows else ["long"]
+    choices.refuse(idle, "a file for each sample")
+    files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
     samples = Axis("sample", texts(sample_names(files)), texts([file.name for file in files]))
     # What no sample's name matched is left for the rows and columns of each file.
     rest = replace(samples.pick(choices), samples_in_rows=False, in_sheet=None)
     samples.tell()
-    files = [file for file, is_kept in zip(files, samples.kept, strict=True) if is_kept]
-    try:
-        first = _read_sample(files[0], rest)
-    except ValueError as error:
-        if "matches nothing" in str(error):  # so name the samples, and not one file's column
-            check_all_matched(rest, samples.names)
-        raise
+    samples.converted = np.flatnonzero(samples.kept)
+    files = [files[at] for at in samples.converted]
+    first = _read_sample(files[0], rest)
     if choices.measure is None and {*_SHARES} <= {*first.layout.written}:
         first = _read_sample(files[0], replace(rest, measure=_strand(files, rest)))
     values, said = _read_all(files, first)
@@ -133,24 +118,24 @@ def join_files(files: list[Path], choices: Choices) -> Matrix:
     for texts_by_file in said.values():
         file, text = next(iter(texts_by_file.items()))
         notice(f"in {counted(len(texts_by_file), 'file')}, such as {file.name}, {text}")
-    ids = samples.names.filter(samples.kept)
-    return Matrix(values, ids, first.matrix.features, first.matrix.symbols, samples.left_out)
+    features = replace(first.matrix.features, converted=first.matrix.features.kept)
+    return Matrix(values, samples, features, first.matrix.symbols)
 
 
 def _read_all(files: list[Path], first: _Sample) -> tuple[Floats, dict[str, dict[Path, str]]]:
     """Also each kind of notice. After its colon come the details, which may vary by file."""
-    features, odd = first.matrix.features, {}
+    features, odd = first.matrix.features.ids, {}
     check_shape(len(files), len(features))
     values, said = np.empty((len(files), len(features))), defaultdict[str, dict[Path, str]](dict)
     for at, file in enumerate(files):
-        sample = _read_twin(file, first) or _read_sample(file, first.layout.choices)
-        if sample.layout.exporter != first.layout.exporter:
+        layout, matrix, own = _read_twin(file, first) or _read_sample(file, first.layout.choices)
+        if layout.exporter != first.layout.exporter:
             raise ValueError(f"{file} and {files[0]} are not from one program: list those of one")
-        if (order := _order(features, sample.matrix.features)) is None:
-            odd[file] = sample.matrix.features
+        if (order := _order(features, matrix.features.ids)) is None:
+            odd[file] = matrix.features.ids
         else:
-            values[at] = sample.matrix.values[0, order]
-        for text in sample.said:
+            values[at] = matrix.kept_values()[0, order]
+        for text in own:
             if not text.startswith("found no header"):  # the file's name stands for one
                 said[text.partition(":")[0]][file] = text
     if odd:
@@ -160,8 +145,8 @@ def _read_all(files: list[Path], first: _Sample) -> tuple[Floats, dict[str, dict
 
 def _read_twin(file: Path, first: _Sample) -> _Sample | None:
     """A file with the first one's lines, header and ids, whose layout need not be worked out."""
-    layout, body, ids = first.layout, first.layout.frame.body, first.layout.id_column or 0
-    if layout.choices.decimal or len(layout.kept) > 1 or not body.separator:
+    (layout, matrix, _), body, ids = first, first.layout.frame.body, first.layout.id_column or 0
+    if layout.choices.decimal or len(matrix.values) > 1 or not body.separator:
         return None
     with suppress(ValueError), collected_notices(quiet=True):
         grid = read_text(file, layout.choices.encoding, body.separator)
@@ -175,27 +160,26 @@ def _read_twin(file: Path, first: _Sample) -> _Sample | None:
                 return None
         read = replace(grid, lines=body.lines).read(layout.frame.width, layout.kept, [ids])
         # Fractions, where the first file has none, may be marks between thousands.
-        is_alike = (first.whole.values % 1 > 0).any() or not (read.values % 1 > 0).any()
-        order = _order(first.whole.features, read.strings[ids])
+        is_alike = (matrix.values % 1 > 0).any() or not (read.values % 1 > 0).any()
+        order = _order(matrix.features.names, read.strings[ids])
         if read.faults is None and is_alike and order is not None:
-            layout.choices.blank_missing_numbers(values := read.values[order][first.kept].T)
-            return first._replace(matrix=first.matrix._replace(values=values))
+            layout.choices.blank_missing_numbers(read.values)
+            return first._replace(matrix=matrix._replace(values=read.values[order].T))
     return None
 
 
 def _read_sample(file: Path, choices: Choices) -> _Sample:
     with naming(file), collected_notices(quiet=True) as said:
-        whole, samples, kept = read_table(layout := find_layout(file, choices))
-        if samples.sum() != 1:
+        matrix = read_table(layout := find_layout(file, choices))
+        if len(names := matrix.samples.ids) != 1:
             raise ValueError(
-                f"it has {samples.sum()} columns of numbers, "
-                f"{listed(map(layout.label, layout.kept))}, but should hold one sample. "
-                f" Choose a column with {argument('measure')}, or leave the file out with "
+                f"it has {len(names)} columns of numbers, {listed(names)}, but should hold one "
+                f"sample. Choose a column with {argument('measure')}, or leave the file out with "
                 f"{argument('exclude')}"
             )
-        if layout.id_column is None:
+        if matrix.features.is_numbered:
             raise ValueError(f"it has no ids to join on: name them with {argument('id_column')}")
-    return _Sample(layout, whole, kept, whole.keeping(samples, kept), said)
+    return _Sample(layout, matrix, said)
 
 
 def _strand(files: list[Path], choices: Choices) -> str:

@@ -1,8 +1,8 @@
-"""What every reader returns, and the small tools that they share."""
+"""The types and small tools that the readers share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,36 +16,6 @@ Result = TypeVar("Result")
 
 # Few enough that their results fit in memory, and that Ctrl-C or an error ends the work soon.
 _BLOCKS_AT_ONCE = 64
-
-
-class Matrix(NamedTuple):
-    """Samples by features, with the ids along each axis, or None where the file has none."""
-
-    values: Floats
-    samples: pa.Array = None
-    features: pa.Array = None
-    symbols: pa.Array = None  # one a feature
-    left_out: Sequence[str] = ()  # the samples that `only` and `exclude` dropped
-
-    def keeping(self, samples: Mask, features: Mask) -> "Matrix":
-        values = self.values
-        if not samples.all():
-            values = values.compress(samples, axis=0)
-        if not features.all():
-            values = values.compress(features, axis=1)
-        labels = zip(self[1:4], (samples, features, features), strict=True)
-        kept = [None if ids is None else ids.filter(which) for ids, which in labels]
-        return Matrix(values, kept[0], kept[1], kept[2], self.left_out)
-
-
-class Symbols(dict[str, str]):
-    """Each feature's symbol, by id. pandas would deep-copy a plain dict at every operation."""
-
-    def __deepcopy__(self, _memo: object) -> "Symbols":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)  # a pickled table opens without pyfuthark
 
 
 def numbered(noun: str, count: int) -> list[str]:

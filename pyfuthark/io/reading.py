@@ -11,17 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyfuthark.errors import notice
-from pyfuthark.io.arrays import read_h5ad, read_npy
+from pyfuthark.io.arrays import read_h5ad, read_npy, read_tenx, tenx_matrices
 from pyfuthark.io.cells import WORKBOOK_SUFFIXES
 from pyfuthark.io.cells.numbers import are_missing
 from pyfuthark.io.cells.parquet import PARQUET_SUFFIXES
-from pyfuthark.io.choices import TABLE_ARGUMENTS, Choices, InSheet, argument
+from pyfuthark.io.choices import Choices, InSheet, argument
 from pyfuthark.io.failures import naming
-from pyfuthark.io.joining import join_files, sample_files, sample_names
-from pyfuthark.io.layout.axes import Axis, settle
-from pyfuthark.io.matrix import Matrix, Symbols, numbered, texts
+from pyfuthark.io.joining import join_files, sample_names
+from pyfuthark.io.layout.axes import Matrix, settle
+from pyfuthark.io.matrix import numbered
 from pyfuthark.io.tables import find_layout, read_long, read_table
-from pyfuthark.io.tenx import is_tenx, read_tenx
 from pyfuthark.support.files import StrPath
 from pyfuthark.support.wording import counted, listed
 
@@ -39,6 +38,16 @@ class Loaded(NamedTuple):
     has_sample_ids: bool  # or else they are numbered
     has_feature_ids: bool
     left_out: list[str]  # the samples that `only` and `exclude` dropped
+
+
+class _Symbols(dict[str, str]):
+    """Each feature's symbol, by id. pandas would deep-copy a plain dict at every operation."""
+
+    def __deepcopy__(self, _memo: object) -> "_Symbols":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # a pickled table opens without pyfuthark
 
 
 def read_matrix(
@@ -84,20 +93,20 @@ def load_matrix(
 ) -> Loaded:
     """`read_matrix`, with the help of a sample sheet, and with what the table does not show."""
     choices = Choices(**reading, in_sheet=in_sheet)
-    is_one = isinstance(path, str | os.PathLike)
     paths = [existing(path)] if isinstance(path, str | os.PathLike) else list(map(existing, path))
     if not paths:
         raise ValueError("the list of files is empty")
     for each in paths:
         with naming(each):
-            _check_applicable(each.suffix.lower(), choices)
-    if is_one and (not paths[0].is_dir() or is_tenx(paths[0])):
+            _check_applicable(each, choices)
+    if isinstance(path, str | os.PathLike) and (not paths[0].is_dir() or tenx_matrices(paths[0])):
         with naming(paths[0]):
             matrix = _read(paths[0], choices)
     else:
-        matrix = join_files([file for each in paths for file in sample_files(each)], choices)
-    has_samples, has_features = matrix.samples is not None, matrix.features is not None
-    return Loaded(_labelled(matrix), has_samples, has_features, list(matrix.left_out))
+        matrix = join_files(paths, choices)
+    # Once some are left out, the others' numbers are ids like any other.
+    samples, features = (not axis.is_numbered or bool(axis.left_out) for axis in matrix[1:3])
+    return Loaded(_labelled(matrix), samples, features, matrix.samples.left_out)
 
 
 def existing(path: StrPath) -> Path:
@@ -107,73 +116,55 @@ def existing(path: StrPath) -> Path:
     return path
 
 
-def _check_applicable(suffix: str, choices: Choices) -> None:
-    if suffix not in WORKBOOK_SUFFIXES:
-        choices.refuse(["worksheet"], "it, since it is not an .xlsx or .xls file")
-    if suffix != ".h5ad":
-        choices.refuse(["layer"], "it, since it is not an .h5ad file")
-    if suffix in PARQUET_SUFFIXES:
-        choices.refuse(["header"], "Parquet, which names its columns")
-    if suffix in WORKBOOK_SUFFIXES + PARQUET_SUFFIXES:
-        choices.refuse(["encoding"], "it, since it is not a text file")
+def _check_applicable(path: Path, choices: Choices) -> None:
+    suffix = path.suffix.lower()
+    is_array = suffix in (".h5ad", ".npy") or bool(tenx_matrices(path))
+    for names, is_idle, kind in (
+        (["worksheet"], suffix not in WORKBOOK_SUFFIXES, "not an .xlsx or .xls file"),
+        (["layer"], suffix != ".h5ad", "not an .h5ad file"),
+        (["header"], suffix in PARQUET_SUFFIXES, "Parquet, which names its columns"),
+        (["encoding"], is_array or suffix in WORKBOOK_SUFFIXES + PARQUET_SUFFIXES, "not text"),
+        (["header", "id_column", "measure", "long"], is_array, "an array"),
+    ):
+        choices.refuse(names if is_idle else [], f"it, since it is {kind}")
 
 
 def _read(path: Path, choices: Choices) -> Matrix:
-    suffix = path.suffix.lower()
-    if is_tenx(path) or suffix in (".h5ad", ".npy"):
-        choices.refuse(TABLE_ARGUMENTS, "a file that stores an array")
-        if suffix == ".h5ad":
-            matrix = read_h5ad(path, choices.layer)
-        else:
-            matrix = (
-                read_npy(path, choices.samples_in_rows) if suffix == ".npy" else read_tenx(path)
-            )
-        choices.blank_missing_numbers(matrix.values)
-        return _picked(matrix, choices)
-    layout = find_layout(path, choices)
-    if layout.choices.long:
-        return _picked(read_long(layout), choices)
-    is_one_sample = layout.is_one_sample and layout.exporter
-    if is_one_sample and choices.measure is None:
+    if path.suffix.lower() == ".h5ad":
+        matrix = read_h5ad(path, choices.layer)
+    elif path.suffix.lower() == ".npy":
+        matrix = read_npy(path, choices.samples_in_rows)
+    elif files := tenx_matrices(path):
+        matrix = read_tenx(files)
+    elif (layout := find_layout(path, choices)).choices.long:
+        matrix = read_long(layout)
+    elif not (layout.is_one_sample and layout.exporter):
+        return read_table(layout)
+    elif choices.measure is None:
         raise ValueError(
             f"it is one sample from {layout.exporter}, and its columns are that sample's "
             "measures. Give the folder that holds every sample's file, or a list of the files. "
             f"To read this one alone, choose a measure with {argument('measure')}"
         )
-    whole, samples, features = read_table(layout)
-    del layout  # with the file's text, before the matrix may be copied
-    matrix = whole.keeping(samples, features)
-    return matrix._replace(samples=texts(sample_names([path]))) if is_one_sample else matrix
-
-
-def _ids(matrix: Matrix) -> list[pa.Array]:
-    axes = zip(("sample", "feature"), matrix.values.shape, matrix[1:3], strict=True)
-    return [texts(numbered(noun, count)) if ids is None else ids for noun, count, ids in axes]
-
-
-def _picked(matrix: Matrix, choices: Choices) -> Matrix:
-    samples, features = map(Axis, ("sample", "feature"), _ids(matrix))
-    settle(samples, features, choices)
-    samples.tell()
-    features.tell()
-    # Once some are dropped, the others' numbers are ids like any other.
-    ids = [
-        axis.names if axis.aside else own
-        for axis, own in zip((samples, features), matrix[1:3], strict=True)
-    ]
-    matrix = matrix._replace(samples=ids[0], features=ids[1], left_out=samples.left_out)
-    return matrix.keeping(samples.kept, features.kept)
+    else:
+        layout.names[layout.kept[0]] = sample_names([path])[0]
+        return read_table(layout)
+    choices.blank_missing_numbers(matrix.values)
+    settle(matrix.samples, matrix.features, choices)
+    return matrix
 
 
 def _labelled(matrix: Matrix) -> pd.DataFrame:
-    samples, features = _ids(matrix)
-    _tell_about_ids(samples, features)
+    _tell_about_ids(samples := matrix.samples.ids, features := matrix.features.ids)
     index = pd.Index(np.asarray(samples), name="sample")
     columns = pd.Index(np.asarray(features), name="feature")
-    table = pd.DataFrame(matrix.values, index=index, columns=columns, copy=False)
-    if matrix.symbols is not None and (named := ~are_missing(matrix.symbols)).any():
-        ids = np.asarray(columns)[named]
-        table.attrs["symbols"] = Symbols(zip(ids, np.asarray(matrix.symbols)[named], strict=True))
+    table = pd.DataFrame(matrix.kept_values(), index=index, columns=columns, copy=False)
+    if matrix.symbols is not None:
+        symbols = matrix.symbols.filter(matrix.features.kept)
+        if (named := ~are_missing(symbols)).any():
+            table.attrs["symbols"] = _Symbols(
+                zip(columns[named], np.asarray(symbols)[named], strict=True)
+            )
     return table
 
 

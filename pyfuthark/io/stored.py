@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.io.arrays import check_array, open_npy
 from pyfuthark.io.choices import Choices
-from pyfuthark.io.failures import naming, parsing
-from pyfuthark.io.limits import MAX_VALUES
+from pyfuthark.io.failures import MAX_VALUES, naming, parsing
 from pyfuthark.support.extras import require
 from pyfuthark.support.memory import usable_memory
 from pyfuthark.support.wording import listed
@@ -34,7 +34,7 @@ def needs_blocks(path: Path) -> bool:
     if is_zarr(path):
         return True
     with naming(path):
-        return _is_npy(path) and not fits_in_memory(_npy_header(path).shape)
+        return _is_npy(path) and not fits_in_memory(open_npy(path, True).shape)
 
 
 def open_blocks(path: Path, samples_in_rows: bool | None = None, **reading: Any) -> Any:
@@ -49,7 +49,7 @@ def open_blocks(path: Path, samples_in_rows: bool | None = None, **reading: Any)
         if is_zarr(path):
             return _zarr_blocks(path.absolute(), bool(samples_in_rows))
         if _is_npy(path):
-            return _npy_blocks(path.absolute(), bool(samples_in_rows))
+            return _npy_blocks(path.absolute(), samples_in_rows)
         raise ValueError("only a Zarr store or a .npy file can be read in blocks, by a cluster")
 
 
@@ -60,7 +60,7 @@ def _zarr_blocks(path: Path, samples_in_rows: bool) -> Any:
     if isinstance(stored, zarr.Group):
         inside = listed(sorted(stored.array_keys())) or "no array"
         raise ValueError(f"it is a Zarr group, which holds {inside}: give the path of one array")
-    _check(stored)
+    check_array(stored)
     chunks = (_BLOCK_SIZE, -1) if samples_in_rows else (-1, _BLOCK_SIZE)
     x = array.from_array(stored, chunks=chunks, name=False, getitem=_read_zarr, fancy=False)
     return x if samples_in_rows else x.T
@@ -71,13 +71,11 @@ def _read_zarr(stored: Any, part: Any) -> Any:
         return stored[part]
 
 
-def _npy_blocks(path: Path, samples_in_rows: bool) -> Any:
+def _npy_blocks(path: Path, samples_in_rows: bool | None) -> Any:
     array = require("dask.array", "dask")
-    stored = _npy_header(path)
-    _check(stored)
-    x = stored if samples_in_rows else stored.T
+    x = open_npy(path, samples_in_rows)
     chunks = array.core.normalize_chunks((_BLOCK_SIZE, -1), x.shape, dtype=np.float64)
-    layout = (str(path), stored.offset, x.dtype, x.flags.c_contiguous)
+    layout = (str(path), x.offset, x.dtype, x.flags.c_contiguous)
     return array.map_blocks(_read_npy, *layout, chunks=chunks, meta=np.empty((0, 0), x.dtype))
 
 
@@ -99,15 +97,3 @@ def _read_npy(
 
 def _is_npy(path: Path) -> bool:
     return path.suffix.lower() == ".npy" and path.is_file()
-
-
-def _npy_header(path: Path) -> Any:
-    with parsing("a .npy file of numbers"):
-        return np.lib.format.open_memmap(path, mode="r")
-
-
-def _check(stored: Any) -> None:
-    if stored.ndim != 2 or 0 in stored.shape:
-        raise ValueError(f"it holds an array of shape {stored.shape}, not a matrix")
-    if stored.dtype.kind not in "biuf":
-        raise ValueError(f"it holds values of type {stored.dtype}, not real numbers")

@@ -13,7 +13,8 @@ from pyfuthark.io.cells import matrix_grid
 from pyfuthark.io.cells.grid import Columns
 from pyfuthark.io.cells.numbers import DECIMAL_REMEDY, is_number
 from pyfuthark.io.choices import Choices, advice, argument
-from pyfuthark.io.layout.axes import EMPTY, Axis, settle
+from pyfuthark.io.failures import check_shape
+from pyfuthark.io.layout.axes import EMPTY, Axis, Matrix, settle
 from pyfuthark.io.layout.declared import declared_layout
 from pyfuthark.io.layout.evidence import weigh_features, weigh_samples
 from pyfuthark.io.layout.exporters import COUNTERS, exporter_layout
@@ -21,8 +22,7 @@ from pyfuthark.io.layout.header import find_frame
 from pyfuthark.io.layout.names import named_like
 from pyfuthark.io.layout.parts import Layout
 from pyfuthark.io.layout.plain import plain_layout
-from pyfuthark.io.limits import check_shape
-from pyfuthark.io.matrix import Mask, Matrix, Positions, mask, numbered, spread, texts
+from pyfuthark.io.matrix import Mask, Positions, mask, numbered, spread, texts
 from pyfuthark.support.wording import counted, listed, quoted
 
 
@@ -31,7 +31,7 @@ def find_layout(path: Path, choices: Choices) -> Layout:
     grid = replace(matrix_grid(path, choices), missing=choices.missing_words)
     known = declared_layout(grid, choices) if choices.header is None else None
     known = known or exporter_layout(grid, path.name, choices)
-    frame = known.frame if known else find_frame(grid, choices.header)
+    frame = known.frame if known else find_frame(grid, choices.header, choices.in_sheet)
     is_guess, remedy = not known and choices.header is None, argument("header", "N")
     if skipped := frame.skipped:
         text = f"set aside {counted(len(skipped), 'line')} outside the data"
@@ -42,12 +42,11 @@ def find_layout(path: Path, choices: Choices) -> Layout:
     return known or plain_layout(frame, choices)
 
 
-def read_table(layout: Layout) -> tuple[Matrix, Mask, Mask]:
-    """All that was converted, and which of its samples and features are data."""
+def read_table(layout: Layout) -> Matrix:
     choices, in_rows, symbols = layout.choices, layout.samples_in_rows, layout.symbol_column()
     columns = _column_axis(layout)
     pointed = [columns.hits(each) for each in choices.only or () if each != "*"]
-    numbers = np.flatnonzero(np.any([columns.kept, *pointed], axis=0))
+    columns.converted = numbers = np.flatnonzero(np.any([columns.kept, *pointed], axis=0))
     _check_any(columns, len(numbers))
     labels = [layout.id_column, symbols, *layout.id_copies(), *(at for _, at in layout.id_parts)]
     read = _convert(layout, numbers, labels + [at for at, _, _ in layout.flags])
@@ -77,15 +76,7 @@ def read_table(layout: Layout) -> tuple[Matrix, Mask, Mask]:
     if read.faults is not None:
         faults = read.faults & rows.kept[:, None] & columns.kept[numbers]
         _check_cells(layout, faults, numbers, [columns, rows])
-    columns.tell()
-    rows.tell()
-
-    across = columns.names.take(numbers) if layout.frame.header or columns.left_out else None
-    down = None if layout.id_column is None and not rows.aside else rows.names
-    if in_rows:
-        return Matrix(values, down, across, None, rows.left_out), rows.kept, columns.kept[numbers]
-    named = None if symbols is None else read.strings[symbols]
-    return Matrix(values.T, across, down, named, columns.left_out), columns.kept[numbers], rows.kept
+    return Matrix(values if in_rows else values.T, samples, features, read.strings.get(symbols))
 
 
 def read_long(layout: Layout) -> Matrix:
@@ -109,7 +100,7 @@ def read_long(layout: Layout) -> Matrix:
             f"{quoted(cells[feature][at])} in {quoted(cells[sample][at])}. Name columns that tell "
             f"them apart in {argument('long', 'S F V')}, or remove one"
         )
-    return Matrix(matrix, samples.dictionary, features.dictionary)
+    return Matrix(matrix, Axis("sample", samples.dictionary), Axis("feature", features.dictionary))
 
 
 def _convert(layout: Layout, numbers: Positions, labels: list[int | None]) -> Columns:
@@ -125,10 +116,10 @@ def _convert(layout: Layout, numbers: Positions, labels: list[int | None]) -> Co
 
 def _column_axis(layout: Layout) -> Axis:
     names = np.array(layout.names, object)
-    if layout.frame.header is None:
+    if is_numbered := layout.frame.header is None:
         noun = "feature" if layout.samples_in_rows else "sample"
         names[layout.kept] = numbered(noun, len(layout.kept))
-    return Axis("column", texts(names), texts(layout.written), aside=dict(layout.aside))
+    return Axis("column", texts(names), texts(layout.written), is_numbered, dict(layout.aside))
 
 
 def _row_axis(layout: Layout, read: Columns) -> Axis:
@@ -144,7 +135,7 @@ def _row_axis(layout: Layout, read: Columns) -> Axis:
             )
     for mark, at in layout.id_parts:
         ids = pc.binary_join_element_wise(ids, cells[at], pa.scalar(mark, ids.type))
-    rows = Axis("row", ids, lines=body.lines)
+    rows = Axis("row", ids, is_numbered=layout.id_column is None, lines=body.lines)
     for at, cell, what in layout.flags:
         flagged = mask(pc.match_substring_regex(cells[at], f"^({cell})$"))
         rows.set_aside(flagged, f"marked as {what}")

@@ -14,7 +14,7 @@ import xlwt
 from scipy import sparse
 
 import pyfuthark as pf
-from pyfuthark.io import limits
+from pyfuthark.io import failures
 from pyfuthark.samples.sheets import read_sheets
 
 ROWS = [["gene", "a", "b"], ["TP53", 1.5, 2], ["MYC", 0.1, 4], ["CD19", 5, 1 / 3]]
@@ -124,7 +124,7 @@ def test_sparse_files_that_would_be_too_large_when_dense(tmp_path, tenx):
 
 
 def test_a_matrix_within_the_limit_must_still_fit_in_memory(tenx, monkeypatch):
-    monkeypatch.setattr(limits, "usable_memory", lambda: limits.GIB)
+    monkeypatch.setattr(failures, "usable_memory", lambda: failures.GIB)
     with pytest.raises(ValueError, match=r"more than half of this machine's 1\.0 GiB"):
         pf.read_matrix(tenx(matrix=MTX.replace("3 2 3", "10000 10000 3")))
 
@@ -140,7 +140,7 @@ def test_npy_has_features_in_rows_like_any_file(tmp_path):
     ("array", "cause"),
     [
         (np.ones(3), r"shape \(3,\), not a matrix"),
-        (np.ones((0, 3)), "no values"),
+        (np.ones((0, 3)), r"shape \(0, 3\), not a matrix"),
         (np.ones((2, 2), complex), "complex128, not real numbers"),
         (np.full((2, 2), "a"), "not real numbers"),
         (np.full((2, 2), None), r"not a \.npy file of numbers"),
@@ -183,14 +183,14 @@ def test_a_count_that_r_wrote_with_an_exponent(tenx):
 
 def test_antibodies_are_not_genes(tenx):
     features = "E1\tA\tGene Expression\nCD3\tB\tAntibody Capture\nE3\tC\tGene Expression\n"
-    with pytest.warns(pf.Notice, match="1 feature other than genes: 'Antibody Capture'"):
+    with pytest.warns(pf.Notice, match="1 feature of 'Antibody Capture', and no gene"):
         assert list(pf.read_matrix(tenx(features=features)).columns) == ["E1", "E3"]
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ({"barcodes": "AC-1\n"}, r"barcodes\.tsv\.gz has 1 line, but matrix\.mtx has 2"),
+        ({"barcodes": "AC-1\n"}, r"barcodes\.tsv\.gz: it has 1 line, but matrix\.mtx has 2"),
         ({"matrix": MTX[:-6]}, "cut short"),
         ({"matrix": MTX.replace("3 1 6", "9 1 6")}, "damaged"),
     ],

@@ -173,6 +173,13 @@ class TestSheet:
         with pytest.raises(ValueError, match="may not belong"):
             load(x, ["other", "study"])
 
+    def test_it_says_which_line_is_the_header(self, samples, saved, heard, advised):
+        x = samples(*NAMES).rename_axis("")
+        path = saved("".join(f",Person {letter}" for letter in "ABCDEFGHIJKL") + "\n" + x.to_csv())
+        assert advised(path, "could be the header") == [{"header": 1}, {"header": 2}]
+        loaded, _ = heard(load_matrix, path, lambda ids: [name in NAMES for name in ids])
+        assert list(loaded.table.index) == NAMES
+
     def test_the_user_overrules_it(self, load, samples):
         loaded, _ = load(samples(*NAMES), NAMES, samples_in_rows=True, exclude=["g1"])
         assert (loaded.table.shape, loaded.left_out) == ((39, 12), ["g1"])

@@ -118,7 +118,7 @@ def test_files_that_disagree_are_named_and_can_be_left_out(folder, heard):
         pf.read_matrix(path)
     table, _ = heard(pf.read_matrix, path, exclude=["[xy]", "g2"])
     assert table.to_dict("list") == {"g1": [100, 300]}
-    with pytest.raises(ValueError, match=r"'z', given as --only.* 'ko\.1', 'wt_1', 'x', 'y'"):
+    with pytest.raises(ValueError, match=r"'z', given as --only.* matches nothing$"):
         pf.read_matrix(path, only=["z"])
 
 

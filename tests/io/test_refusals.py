@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import pyfuthark as pf
-from pyfuthark.io import limits
+from pyfuthark.io import failures
 from pyfuthark.io.cells import text
 
 TOP = "gene,a,b,c\ng1,1,2,3\n"
@@ -79,7 +79,7 @@ def test_a_missing_file(tmp_path):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.tsv").open("wb") as file:
-        file.truncate(limits.MAX_TEXT_BYTES + 1)
+        file.truncate(failures.MAX_TEXT_BYTES + 1)
     with pytest.raises(ValueError, match="more than 4 GiB of text"):
         pf.read_matrix(tmp_path / "huge.tsv")
 
@@ -98,7 +98,7 @@ def test_a_long_line_is_refused_before_it_is_all_unpacked(read):
 
 def test_too_many_columns(read):
     with pytest.raises(ValueError, match="more than 2,000,000 columns, which is the limit"):
-        read("g" + ",1" * limits.MAX_COLUMNS + "\n")
+        read("g" + ",1" * failures.MAX_COLUMNS + "\n")
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_a_worksheet_with_one_far_cell(tmp_path, cell):
 
 def test_too_many_lines(read):
     with pytest.raises(ValueError, match="more than 20,000,000 lines, which is the limit"):
-        read("\n" * (limits.MAX_LINES + 1))
+        read("\n" * (failures.MAX_LINES + 1))
 
 
 CELLS = ["", "1", "2.5", "1,234", "007", "NA", "gene", "x y", "Total", "#", '"', "#1.2", "Length"]
@@ -156,8 +156,8 @@ def test_any_jumble_is_read_or_refused_in_our_own_words(
 
 
 def test_a_file_just_past_the_limit_is_refused_without_being_held(saved, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 2**25)
-    monkeypatch.setattr(text, "_PIECE", 2**20)
+    monkeypatch.setattr(failures, "MAX_TEXT_BYTES", 2**25)
+    monkeypatch.setattr(text, "MAX_TEXT_BYTES", 2**25)
     path = saved(gzip.compress(b"g\t0\t0\t0\n" * 2**17) * 33)
     tracemalloc.start()
     with pytest.raises(ValueError, match="of text, which is the limit"):

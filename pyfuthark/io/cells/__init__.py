@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from pyfuthark.errors import notice
-from pyfuthark.io import limits
 from pyfuthark.io.cells.grid import Grid, Row
 from pyfuthark.io.cells.numbers import MISSING, is_number
 from pyfuthark.io.cells.parquet import PARQUET_SUFFIXES, read_parquet
 from pyfuthark.io.cells.text import read_text
 from pyfuthark.io.choices import Choices, advice, argument
-from pyfuthark.io.failures import parsing
+from pyfuthark.io.failures import MAX_WORKBOOK_BYTES, parsing
 from pyfuthark.io.matrix import spread, texts
 from pyfuthark.support.limits import check_archive, check_unpacked
 from pyfuthark.support.wording import listed, quoted
@@ -62,7 +61,7 @@ def _read_worksheets(path: Path, only: str | None) -> dict[str, Grid]:
 
     if zipfile.is_zipfile(path):
         with parsing(_WORKBOOK, unless=ValueError):
-            check_archive(path, most=limits.MAX_WORKBOOK_BYTES)
+            check_archive(path, most=MAX_WORKBOOK_BYTES)
     with parsing(_WORKBOOK), path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
     stored = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
@@ -51,7 +51,7 @@ class Row(NamedTuple):
 class Columns(NamedTuple):
     values: Floats  # rows x columns
     faults: Mask | None  # the cells that are neither numbers nor missing, if there are any
-    strings: dict[int, pa.Array]
+    strings: dict[Any, pa.Array]  # by column
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,8 @@ class Grid:
     def read(
         self,
         width: int,
-        numbers: Sequence[int] | Positions = (),
-        strings: Sequence[int] = (),
+        numbers: Any,
+        strings: Any,
         style: NumberFormat = PLAIN,
         order: Order = "F",
     ) -> Columns:

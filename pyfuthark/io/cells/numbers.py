@@ -1,11 +1,9 @@
 """Which cells are numbers, how a file writes them, and their values."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +11,7 @@ import pyarrow.compute as pc
 
 from pyfuthark.errors import collected_notices, notice
 from pyfuthark.io.choices import advice
-from pyfuthark.io.matrix import Floats, Mask, Positions, mask
+from pyfuthark.io.matrix import Floats, Mask, Positions, mask, texts
 
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"]
@@ -25,10 +23,8 @@ _MINUS = "\N{MINUS SIGN}"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
 _OTHER_MARK = {".": ",", ",": "."}
 _SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#{3,}|Err:\d+"
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _MARKS_SWAPPED = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
-_TO_SHAPE = str.maketrans("23456789", "11111111")
-_SMALL_WHOLE = re.compile(r"[-+]?[1-9]\d{0,2}")
 
 
 class NumberFormat(NamedTuple):
@@ -48,8 +44,7 @@ class NumberFormat(NamedTuple):
 
 
 PLAIN = NumberFormat()
-_WITH_DECIMAL = {mark: re.compile(NumberFormat(mark, grouped=True).pattern) for mark in ".,"}
-_NUMBER = re.compile("|".join(pattern.pattern for pattern in _WITH_DECIMAL.values()))
+_NUMBER = re.compile("|".join(NumberFormat(mark, grouped=True).pattern for mark in ".,"))
 _VALUE = re.compile(f"{_NUMBER.pattern}|{_SPREADSHEET_ERROR}")
 
 
@@ -67,53 +62,31 @@ def is_text(cell: str) -> bool:
     return not is_value(cell) and cell.lower() not in MISSING
 
 
-def find_format(cells: Iterable[tuple[int, str]], separator: str | None) -> NumberFormat:
-    """The format of a file's numbers, from some of its cells and their line numbers."""
-    # Cells that differ only in their digits from 1 to 9 tell the same, and there are few shapes.
-    shapes: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for line, cell in cells:
-        shapes[cell.translate(_TO_SHAPE)].append((line, cell))
-    votes = {".": 0, ",": 0}
-    surely_grouped = set()
-    doubtful: list[tuple[int, str]] = []
-    small_wholes = 0
-    for shape, alike in shapes.items():
-        if _EITHER_WAY.fullmatch(shape):
-            doubtful += alike
-        elif "." in shape or "," in shape:
-            for mark, pattern in _WITH_DECIMAL.items():
-                if pattern.fullmatch(shape):
-                    votes[mark] += len(alike)
-                    if _OTHER_MARK[mark] in shape:
-                        surely_grouped.add(mark)
-        elif _SMALL_WHOLE.fullmatch(shape):
-            small_wholes += len(alike)
-    if any(votes.values()):
-        decimal = max(votes, key=votes.__getitem__)
-        return NumberFormat(decimal, grouped=decimal in surely_grouped)
-    if not doubtful:
-        return NumberFormat()
-    return _settle(sorted(doubtful, key=itemgetter(0)), small_wholes, separator)
+def find_format(cells: pa.Array, separator: str | None, lines: Any = None) -> NumberFormat:
+    """The format of a file's numbers, from some of its cells and the lines that they are on."""
 
+    def matching(pattern: str) -> Mask:
+        return mask(pc.match_substring_regex(cells, f"^({pattern})$"))
 
-def _settle(
-    doubtful: list[tuple[int, str]], small_wholes: int, separator: str | None
-) -> NumberFormat:
-    """Decide for a file in which every mark has three digits after it, as in 1,234.
-
-    A program that prints three decimals prints them for every number. Counts with their
-    thousands marked stand among counts below 1000, which have no mark.
-    """
-    commas = [(line, cell) for line, cell in doubtful if "," in cell]
-    line, cell = (commas or doubtful)[0]
-    like_counts = len(doubtful) >= 10 and 10 * small_wholes >= max(30, len(doubtful))
-    if not commas and not like_counts and not (separator == ";" and small_wholes):
-        return NumberFormat()
-    if len(commas) == len(doubtful):
-        if (separator == "," and small_wholes) or (separator != ";" and like_counts):
+    doubtful, has = matching(_EITHER_WAY), {mark: matching(f".*[{mark}].*") for mark in ".,"}
+    is_sure = (has["."] | has[","]) & ~doubtful
+    votes = {mark: is_sure & matching(NumberFormat(mark, True).pattern) for mark in ".,"}
+    decimal = max(votes, key=lambda mark: votes[mark].sum())
+    if votes[decimal].any() or not doubtful.any():
+        return NumberFormat(decimal, bool((votes[decimal] & has[_OTHER_MARK[decimal]]).any()))
+    # Every mark has three digits after it. A program that prints three decimals prints them always,
+    # while counts with their thousands marked stand among counts below 1000, which have no mark.
+    count, commas, small = doubtful.sum(), doubtful & has[","], matching(r"[-+]?[1-9]\d?\d?").sum()
+    like_counts = count >= 10 and 10 * small >= max(30, count)
+    if not commas.any() and not like_counts and not (separator == ";" and small):
+        return PLAIN
+    at = int((commas if commas.any() else doubtful).argmax())
+    cell, line = cells[at].as_py(), at + 1 if lines is None else lines[at]
+    if commas.sum() == count:
+        if (separator == "," and small) or (separator != ";" and like_counts):
             notice(f"read the comma in numbers such as {cell} (line {line}) as marking thousands")
             return NumberFormat(".", grouped=True)
-        if not small_wholes and (separator == ";" or len(commas) >= 30):
+        if not small and (separator == ";" or count >= 30):
             notice(f"read the comma in numbers such as {cell} (line {line}) as a decimal mark")
             return NumberFormat(",")
     raise ValueError(
@@ -179,15 +152,12 @@ def are_values(cells: pa.Array) -> Mask:
 def rough_values(cells: pa.Array) -> Floats:
     """Values to judge a column by, before its decimal mark is settled. Text gives NaN."""
     with_point, failed = convert(cells, NumberFormat(".", grouped=True))
-    with_comma, also_failed = convert(cells.filter(failed), NumberFormat(",", grouped=True))
-    if (~also_failed).sum() > len(cells) / 10:
-        return convert(cells, NumberFormat(",", grouped=True))[0]
-    with_point[failed] = with_comma
-    return with_point
+    with_comma = convert(cells, NumberFormat(",", grouped=True))[0] if failed.any() else with_point
+    is_usual = (failed & np.isfinite(with_comma)).sum() > len(cells) / 10
+    return np.where(failed | is_usual, with_comma, with_point)
 
 
 def as_numbers(cells: Sequence[str], separator: str | None = None) -> Floats:
     """The values of one column, whichever marks it is written with. Text gives NaN."""
     with collected_notices(quiet=True):
-        style = find_format(enumerate(cells, start=1), separator)
-    return convert(pa.array(cells, pa.large_string()), style)[0]
+        return convert(texts(cells), find_format(texts(cells), separator))[0]

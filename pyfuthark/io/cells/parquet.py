@@ -1,17 +1,16 @@
 """Parquet files, whose columns come with their names and types."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyfuthark.io import limits
 from pyfuthark.io.cells.grid import Columns, Grid, Order, tidy, tidy_all
 from pyfuthark.io.cells.numbers import PLAIN, NumberFormat, convert
-from pyfuthark.io.failures import parsing
+from pyfuthark.io.failures import check_shape, check_text, parsing
 from pyfuthark.io.matrix import Positions, texts
 from pyfuthark.support.limits import check_unpacked
 
@@ -39,8 +38,8 @@ class ParquetGrid(Grid):
     def read(
         self,
         width: int,
-        numbers: Sequence[int] | Positions = (),
-        strings: Sequence[int] = (),
+        numbers: Any,
+        strings: Any,
         style: NumberFormat = PLAIN,
         order: Order = "F",
     ) -> Columns:
@@ -81,8 +80,8 @@ def _read_table(path: Path) -> pa.Table:
 
     with parsing(_KIND):
         facts = parquet.read_metadata(path)
-    limits.check_text(lines=facts.num_rows, columns=facts.num_columns)
-    limits.check_shape(facts.num_rows, facts.num_columns)
+    check_text(lines=facts.num_rows, columns=facts.num_columns)
+    check_shape(facts.num_rows, facts.num_columns)
     groups = list(map(facts.row_group, range(facts.num_row_groups)))
     leaves = list(map(facts.schema.column, range(facts.num_columns)))
     size = sum(group.total_byte_size for group in groups)

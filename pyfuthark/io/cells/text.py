@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from xopen import xopen
 
 from pyfuthark.errors import notice
-from pyfuthark.io import limits
 from pyfuthark.io.cells.grid import Grid, parse_record
 from pyfuthark.io.cells.numbers import is_number
 from pyfuthark.io.choices import argument
-from pyfuthark.io.failures import parsing
+from pyfuthark.io.failures import MAX_COLUMNS, MAX_TEXT_BYTES, check_text, parsing
 from pyfuthark.io.matrix import Positions, in_parallel, spread, texts
 from pyfuthark.support.limits import check_unpacked
 
@@ -46,11 +45,11 @@ def read_text(path: Path, encoding: str | None = None, separator: str | None = N
     if encoding or not is_ascii:
         ends, _, has_quotes = _survey(data := _decoded(data.tobytes(), encoding))
     source = pa.LargeStringArray.from_buffers(len(ends) - 1, *map(pa.py_buffer, (ends, data)))
-    limits.check_text(line_length=(lengths := np.diff(ends)).max())
+    check_text(line_length=(lengths := np.diff(ends)).max())
     grid = Grid(source, 1 + np.flatnonzero(lengths))
     separator = separator or _find_separator(grid)
-    for long in np.flatnonzero(lengths >= limits.MAX_COLUMNS):
-        limits.check_text(columns=1 + source[long].as_py().count(separator))
+    for long in np.flatnonzero(lengths >= MAX_COLUMNS):
+        check_text(columns=1 + source[long].as_py().count(separator))
     grid = replace(grid, separator=separator)
     grid = _with_cells_joined(grid, separator) if has_quotes else grid
     initials = data[ends[grid.lines - 1]]
@@ -64,11 +63,11 @@ def read_text(path: Path, encoding: str | None = None, separator: str | None = N
 def read_bytes(path: Path) -> Bytes:
     """The file's content, decompressed. It is copied, so it cannot change while we parse it."""
     stored = path.stat().st_size  # 0 for a pipe
-    limits.check_text(size=stored)
+    check_text(size=stored)
     data, size = np.empty(stored, np.uint8), 0
     for piece in _pieces(path):
         if (end := size + len(piece)) > len(data):
-            if stored and size <= limits.MAX_TEXT_BYTES / 8 < end:
+            if stored and size <= MAX_TEXT_BYTES / 8 < end:
                 all(_pieces(path))  # if it is past the limit, find that out before it is all held
             data.resize(min(end + end // 8, end + 16 * _PIECE), refcheck=False)
         data[size:end], size = np.frombuffer(piece, np.uint8), end
@@ -82,7 +81,7 @@ def _pieces(path: Path) -> Iterator[bytes]:
         while piece := file.read(_PIECE):
             size += len(piece)
             unbroken = 0 if b"\n" in piece or b"\r" in piece else unbroken + len(piece)
-            limits.check_text(size=size, line_length=unbroken)
+            check_text(size=size, line_length=unbroken)
             check_unpacked(size, stored.tell() if stored.seekable() else size)
             yield piece
 
@@ -100,7 +99,7 @@ def _survey(data: Bytes) -> tuple[Positions, bool, bool]:
 
     found, count = [(np.zeros(1, np.intp), True, False)], 0
     for each in in_parallel(survey, range(0, len(data), _PIECE)):
-        limits.check_text(lines=(count := count + len(each[0])))
+        check_text(lines=(count := count + len(each[0])))
         found.append(each)
     ends, is_ascii, has_quotes = zip(*found, strict=True)
     return np.concatenate([*ends, [len(data)]]), all(is_ascii), any(has_quotes)

@@ -3,7 +3,7 @@
 import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pyfuthark.errors import notice
 from pyfuthark.io.choices import Choices, advice, argument
-from pyfuthark.io.matrix import Mask, Positions, mask, texts
+from pyfuthark.io.matrix import Floats, Mask, Positions, mask, texts
 from pyfuthark.support.wording import counted, listed, quoted
 
 Reasons = dict[int, str]  # by position
@@ -28,16 +28,22 @@ class Axis:
     noun: str
     names: pa.Array  # as they are read
     written: pa.Array = None  # as the user may also know them
-    lines: Positions | None = None  # of rows
+    is_numbered: bool = False  # whether the file has no names for them
     aside: Reasons = field(default_factory=dict)
     doubts: Reasons = field(default_factory=dict)  # refused, unless the user or the sheet decides
     remarks: Reasons = field(default_factory=dict)  # kept, with a notice
+    lines: Positions | None = None  # of rows
+    converted: Any = ...  # which of them the matrix has values for
 
     @property
     def kept(self) -> Mask:
         kept = np.ones(len(self.names), dtype=bool)
         kept[list(self.aside)] = False
         return kept
+
+    @property
+    def ids(self) -> pa.Array:
+        return self.names.filter(self.kept)
 
     @property
     def left_out(self) -> list[str]:
@@ -113,10 +119,27 @@ class Axis:
                     notice(f"{verb} {count} {why}: {listed(labels, most)}{remedy}")
 
 
+class Matrix(NamedTuple):
+    values: Floats  # samples x features, some of which may be set aside
+    samples: Axis
+    features: Axis
+    symbols: pa.Array = None  # one a feature
+
+    def kept_values(self) -> Floats:
+        values = self.values
+        for dimension, axis in enumerate((self.samples, self.features)):
+            if not (kept := axis.kept[axis.converted]).all():
+                values = values.compress(kept, dimension)
+        return values
+
+
 def settle(samples: Axis, features: Axis, choices: Choices) -> None:
     """The user decides first, and then the sample sheet. What is still in doubt is refused."""
-    names = samples.names.filter(samples.kept)
-    check_all_matched(features.pick(samples.pick(choices), are_samples=False), names)
+    offered, rest = samples.ids, features.pick(samples.pick(choices), are_samples=False)
+    for name in ("only", "exclude"):
+        for pattern in getattr(rest, name) or ():
+            hint = f". The samples are {listed(offered, 12)}" if len(offered) > 1 else ""
+            raise ValueError(f"{quoted(pattern)}, given as {argument(name)}, matches nothing{hint}")
     if samples.doubts and choices.in_sheet:
         kept = np.flatnonzero(samples.kept).tolist()
         in_sheet = dict(zip(kept, choices.in_sheet(samples.named(kept)), strict=True))
@@ -135,12 +158,5 @@ def settle(samples: Axis, features: Axis, choices: Choices) -> None:
             f"{'; '.join(causes)}. If that is not data, give {advice(exclude=doubted)}. If it is, "
             f"give {advice(only=[*(choices.only or '*'), *doubted])}"
         )
-
-
-def check_all_matched(rest: Choices, samples: pa.Array) -> None:
-    for name in ("only", "exclude"):
-        for pattern in getattr(rest, name) or ():
-            raise ValueError(
-                f"{quoted(pattern)}, given as {argument(name)}, matches nothing. The samples are "
-                f"{listed(samples.to_pylist(), most=12)}"
-            )
+    samples.tell()
+    features.tell()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyfuthark.io.cells.grid import COMMENT_MARKS, Grid, Row
 from pyfuthark.io.cells.numbers import is_number, is_text, is_value
 from pyfuthark.io.cells.parquet import ParquetGrid
-from pyfuthark.io.choices import advice, argument
+from pyfuthark.io.choices import InSheet, advice, argument
 from pyfuthark.io.layout.names import names_ids
 from pyfuthark.io.layout.parts import Frame
 from pyfuthark.io.matrix import spread
@@ -30,7 +30,7 @@ class _Extent(NamedTuple):
         return [cells[column] if column < len(cells) else "" for column in self.numeric]
 
 
-def find_frame(grid: Grid, line: int | None) -> Frame:
+def find_frame(grid: Grid, line: int | None, in_sheet: InSheet | None = None) -> Frame:
     """`line` is the header's: False for none, or None to find it."""
     if isinstance(grid, ParquetGrid):
         return Frame(grid.names, len(grid.names), grid.part(slice(1, None)))
@@ -39,7 +39,7 @@ def find_frame(grid: Grid, line: int | None) -> Frame:
         raise ValueError(f"line {line} is blank or has no rows below it. {_SAY_WHICH}")
     extent = _measure(grid if at is None else grid.part(slice(at + 1, None)))
     start, names = _first_row_of_numbers(grid, extent), None
-    at = _find_header(grid, start, extent) if line is None else at
+    at = _find_header(grid, start, extent, in_sheet) if line is None else at
     if at is None:
         while start and not _is_remark(grid[start - 1], extent):
             start -= 1
@@ -84,16 +84,21 @@ def _first_row_of_numbers(grid: Grid, extent: _Extent) -> int:
     return next((index for index, count in enumerate(counts) if count), 0)
 
 
-def _find_header(grid: Grid, start: int, extent: _Extent) -> int | None:
+def _find_header(grid: Grid, start: int, extent: _Extent, in_sheet: InSheet | None) -> int | None:
     merits = {}
     for at, row in enumerate(islice(grid, start)):
         above = extent.of(names := _as_names(row, extent) or [])
         # Most columns of numbers must be named, and not just by NA and a few values.
         if 2 * sum(map(bool, above)) > len(above) and any(map(is_text, above)):
             heads_ids = names_ids(names[extent.first])
-            merits[at] = heads_ids or not row.is_comment, len(set(above) - {""}), heads_ids
+            named = sum(in_sheet(above)) if in_sheet and start > 1 else 0
+            merits[at] = heads_ids or not row.is_comment, len(set(above) - {""}), named, heads_ids
     best = max(merits, key=merits.__getitem__, default=None)
     if best is not None and merits[best][:2] == (True, len(extent.numeric)):
+        rivals = {grid[at].text: grid[at].line for at in merits if merits[at] == merits[best]}
+        if len(rivals) > 1 and len(extent.numeric) > 2:
+            ways = " or ".join(advice(header=line) for line in rivals.values())
+            raise ValueError(f"several lines could be the header. Give {ways}")
         return best
     if _numbers_are_names(grid[start], extent, alone=best is None):
         return start

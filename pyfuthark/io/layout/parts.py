@@ -2,11 +2,12 @@
 
 import fnmatch
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyfuthark.io.cells.grid import Grid, Row, tidy_all
@@ -146,22 +147,23 @@ class Layout:
         )
 
     def number_format(self, numbers: Positions) -> NumberFormat:
-        body, missing = self.frame.body, self.choices.missing_words
+        body, width, missing = self.frame.body, self.frame.width, self.choices.missing_words
         columns = body.written_columns(numbers[spread(len(numbers), 600)])
         if self.choices.decimal or not len(columns):
             return NumberFormat(self.choices.decimal or ".", True, missing)
+        most = 5000 // len(columns)
 
-        def cells_of(rows: Grid) -> set[tuple[int, int, str]]:
-            rows = rows.part(spread(len(rows), 5000 // len(columns)))
-            pairs = zip(rows.lines.tolist(), rows.cells(), strict=True)
-            return {(line, at, row[at]) for line, row in pairs for at in columns if at < len(row)}
+        def cells_on(lines: Positions) -> pa.Array:
+            places = np.add.outer(width * np.arange(len(lines)), columns).ravel()
+            return tidy_all(replace(body, lines=lines).fitted(width).take(places))
 
-        cells = cells_of(self.preview.rows)
-        if sum("." in cell or "," in cell for _, _, cell in cells) < 30:  # so look for more
+        lines = self.preview.rows.lines[spread(len(self.preview.rows), most)]
+        if pc.match_substring_regex(cells_on(lines), "[.,]").true_count < 30:  # so look for more
             gap = body.separator or "\t"
             mark = r'(\.|"[-+]?\d+,)' if gap == "," else "[.,]"
-            cells |= cells_of(body.part(body.matching(f"[{gap}].*{mark}" if columns[0] else mark)))
-        style = find_format([(line, cell) for line, _, cell in sorted(cells)], body.separator)
+            marked = body.lines[body.matching(f"[{gap}].*{mark}" if columns[0] else mark)]
+            lines = np.union1d(lines, marked[spread(len(marked), most)])
+        style = find_format(cells_on(lines), body.separator, lines.repeat(len(columns)))
         return style._replace(missing=missing)
 
     def take_ids_from(self, column: int | None) -> None:

@@ -109,7 +109,7 @@ def _check_not_long(layout: Layout) -> None:
     labels = worded + [at for at in numeric[:20] if names_ids(layout.written[at])]
     if len(labels) < 2 or len(numeric) > 20:
         return
-    cells = frame.body.read(frame.width, strings=labels).strings
+    cells = frame.body.read(frame.width, [], labels).strings
     codes = {at: cells[at].dictionary_encode().indices.to_numpy().astype(int) for at in labels}
     levels = {at: codes[at].max() + 1 for at in labels}
     # Of the two, the samples are named as such or else are the fewer.
