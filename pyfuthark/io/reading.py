@@ -155,35 +155,31 @@ def _read(path: Path, choices: Choices) -> Matrix:
 
 
 def _labelled(matrix: Matrix) -> pd.DataFrame:
-    _tell_about_ids(samples := matrix.samples.ids, features := matrix.features.ids)
-    index = pd.Index(np.asarray(samples), name="sample")
-    columns = pd.Index(np.asarray(features), name="feature")
+    index, columns = _index("sample", matrix.samples.ids), _index("feature", matrix.features.ids)
     table = pd.DataFrame(matrix.kept_values(), index=index, columns=columns, copy=False)
     if matrix.symbols is not None:
         symbols = matrix.symbols.filter(matrix.features.kept)
         if (named := ~are_missing(symbols)).any():
-            table.attrs["symbols"] = _Symbols(
-                zip(columns[named], np.asarray(symbols)[named], strict=True)
-            )
+            pairs = zip(columns[named], np.asarray(symbols)[named], strict=True)
+            table.attrs["symbols"] = _Symbols(pairs)
     return table
 
 
-def _tell_about_ids(samples: pa.Array, features: pa.Array) -> None:
-    """They are kept as they are, but some deserve a look."""
-    for noun, ids in (("sample", samples), ("feature", features)):
-        if blank := pc.equal(ids, "").true_count:
-            notice(f"kept {counted(blank, noun)} with a blank id")
-        names, counts = ids.value_counts().flatten()
-        is_repeated = pc.and_(pc.greater(counts, 1), pc.not_equal(names, ""))
-        if repeated := names.filter(is_repeated).to_pylist():
-            remedy = f". If the table is in long form, give {argument('long', 'S F V')}"
-            notice(
-                f"kept every copy of {counted(len(repeated), f'duplicate {noun} id')}: "
-                f"{listed(repeated)}{remedy if 2 * len(names) < len(ids) else ''}"
-            )
-    dates = features.filter(pc.match_substring_regex(features, f"(?i)^({_DATE})$")).to_pylist()
-    if dates and len(dates) < len(features):
+def _index(noun: str, ids: pa.Array) -> "pd.Index[str]":
+    """Ids are kept as they are, but some deserve a look."""
+    index = pd.Index(np.asarray(ids), name=noun)
+    if blank := pc.equal(ids, "").true_count:
+        notice(f"kept {counted(blank, noun)} with a blank id")
+    if not index.is_unique and (repeated := sorted({*index[index.duplicated()]} - {""})):
+        remedy = f". If the table is in long form, give {argument('long', 'S F V')}"
+        notice(
+            f"kept every copy of {counted(len(repeated), f'duplicate {noun} id')}: "
+            f"{listed(repeated)}{remedy if 2 * index.nunique() < len(ids) else ''}"
+        )
+    dates = ids.filter(pc.match_substring_regex(ids, f"(?i)^({_DATE})$")).to_pylist()
+    if noun == "feature" and 0 < len(dates) < len(ids):
         notice(
             f"kept {counted(len(dates), 'feature id')} that a spreadsheet seems to have turned "
             f"from a gene name into a date: {listed(dates)}"
         )
+    return index

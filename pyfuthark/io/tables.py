@@ -55,10 +55,10 @@ def read_table(layout: Layout) -> Matrix:
     # From here on it is all one which way the file runs. Each is judged by some of the other.
     samples, features = (rows, columns) if in_rows else (columns, rows)
     for axis, other, weigh, count in (
-        (samples, features, weigh_samples, np.clip(50_000 // len(samples.names), 24, 400)),
+        (samples, features, weigh_samples, np.clip(20_000 // len(samples.names), 24, 400)),
         (features, samples, weigh_features, np.clip(200_000 // len(features.names), 6, 400)),
     ):
-        some = np.setdiff1d(np.flatnonzero(other.kept), list(other.doubts), assume_unique=True)
+        some = np.flatnonzero(other.kept)
         if not len(some := some[spread(len(some), count)]):
             continue
         if axis is rows:

@@ -75,7 +75,7 @@ def _read_worksheets(path: Path, only: str | None) -> dict[str, Grid]:
         (last_row, last_column), lines = sheet.end or (0, 0), []
         check_unpacked(size := size + _BYTES_IN_A_CELL * last_row * last_column, file_size)
         for cells in sheet.to_python(skip_empty_area=False, preserve_errors=True):
-            lines.append(Row.of(0, map(_cell_text, cells)).text)
+            lines.append(Row.of(0, list(map(_cell_text, cells))).text)
             check_unpacked(size := size + len(lines[-1]), file_size)
         if filled := [number for number, line in enumerate(lines, start=1) if line.strip()]:
             grids[title] = Grid(texts([*lines, ""]), np.array(filled))

@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,6 @@ import pyarrow.compute as pc
 from pyfuthark.io.cells.numbers import PLAIN, NumberFormat, convert_columns
 from pyfuthark.io.matrix import Floats, Mask, Positions, in_parallel, mask, texts
 from pyfuthark.support.wording import quoted
-
-Order = Literal["C", "F"]
 
 COMMENT_MARKS = ("#", "!", "```")
 
@@ -29,8 +28,9 @@ class Row(NamedTuple):
     text: str  # its tidied cells, joined by tabs
 
     @classmethod
-    def of(cls, line: int, cells: Iterable[str]) -> "Row":
-        return cls(line, "\t".join(map(tidy, cells)))
+    def of(cls, line: int, cells: list[str]) -> "Row":
+        is_tidy = not re.search("[^!-~]", "".join(cells))
+        return cls(line, "\t".join(cells if is_tidy else map(tidy, cells)))
 
     @property
     def width(self) -> int:
@@ -61,8 +61,10 @@ class Grid:
     source: Any  # every line of the file, as an Arrow array
     lines: Positions  # the numbers of ours, rising, from 1
     separator: str | None = None  # None if the cells were joined by tabs here, as a worksheet's are
+    has_quotes: bool = False
     missing: frozenset[str] = frozenset()  # the user's words for it, which a `Row` shows as NA
     least_width: int = 0  # to which rows are filled up, if they may lack their last blank cells
+    numeric: frozenset[int] = frozenset()  # the columns that are stored as numbers, not written
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -91,8 +93,8 @@ class Grid:
         return self.source.take(self.lines - 1)
 
     def starting_with(self, *prefixes: str) -> Positions:
-        found = [mask(pc.starts_with(self.source, prefix)) for prefix in prefixes]
-        return np.flatnonzero(np.any(found, axis=0)[self.lines - 1])
+        found = in_parallel(lambda prefix: mask(pc.starts_with(self.source, prefix)), prefixes)
+        return np.flatnonzero(np.any(list(found), axis=0)[self.lines - 1])
 
     def matching(self, pattern: str) -> Mask:
         """Which lines have the regular expression in them."""
@@ -135,12 +137,7 @@ class Grid:
         return rows.values.take(pa.array(places.ravel(), mask=lacking.ravel())).fill_null("")
 
     def read(
-        self,
-        width: int,
-        numbers: Any,
-        strings: Any,
-        style: NumberFormat = PLAIN,
-        order: Order = "F",
+        self, width: int, numbers: Any, strings: Any, style: NumberFormat = PLAIN, order: Any = "F"
     ) -> Columns:
         """Some columns, in rising order, as numbers, and some as tidied text."""
         values = np.empty((len(self), len(numbers)), order=order)
@@ -154,43 +151,32 @@ class Grid:
                 if bad is not None:
                     faults[block] = bad
                     faulty.append(block)
-            return [tidy_all(cells.take(np.arange(at, len(cells), width))) for at in strings]
+            return [cells.take(np.arange(at, len(cells), width)) for at in strings]
 
         pieces = zip(*in_parallel(read_block, self.blocks(width)), strict=True)
-        joined = dict(zip(strings, map(pa.concat_arrays, pieces), strict=True))
+        joined = {at: tidy_all(pa.concat_arrays(p)) for at, p in zip(strings, pieces, strict=True)}
         return Columns(values, faults if faulty else None, joined)
-
-    def written_columns(self, columns: Positions) -> Positions:
-        """Those whose numbers are written out, in one format or another."""
-        return columns
 
     def _sizes(self) -> Positions:
         return np.asarray(pc.binary_length(self.source))[self.lines - 1]
 
     def _split(self) -> pa.ListArray:
-        lines, mark = pc.ascii_rtrim(self.written(), "\r\n"), self.separator
+        lines, mark = pc.ascii_rtrim(self.written(), "\r\n"), self.separator or "\t"
         if mark == " ":
             lines = pc.ascii_trim_whitespace(lines)
-        if mark and _has_quotes(lines):  # often only the ids, which is quickly undone
+        if self.has_quotes:  # often only the ids, which is quickly undone
             lines = pc.replace_substring_regex(lines, f'^"([^"{mark}]+)"([{mark}])', r"\1\2")
-        if not (mark and _has_quotes(lines)):
-            return _split_at(lines, mark)
+        split = (
+            pc.ascii_split_whitespace if mark == " " else partial(pc.split_pattern, pattern=mark)
+        )
+        if not self.has_quotes or b'"' not in bytes(lines.buffers()[2] or b""):
+            return split(lines)
         cell = r'("[^"\s]+"|[^" ]*)' if mark == " " else f'("[^"{mark}]*"|[^"{mark}]*)'
         is_simple = mask(pc.match_substring_regex(lines, f"^{cell}([{mark}]{cell})*$"))
-        simple = _split_at(pc.replace_substring(lines.filter(is_simple), '"', ""), mark)
+        simple = split(pc.replace_substring(lines.filter(is_simple), '"', ""))
         others = [split_line(line, mark) for line in self.part(~is_simple).written().to_pylist()]
         rows = pa.concat_arrays([simple, pa.array(others, simple.type)])
         return rows.take(np.argsort(np.argsort(~is_simple, kind="stable")))
-
-
-def _has_quotes(lines: pa.Array) -> bool:
-    return b'"' in bytes(lines.buffers()[2] or b"")
-
-
-def _split_at(lines: pa.Array, mark: str | None) -> pa.ListArray:
-    return (
-        pc.ascii_split_whitespace(lines) if mark == " " else pc.split_pattern(lines, mark or "\t")
-    )
 
 
 def split_line(line: str, separator: str | None) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,31 +113,31 @@ def convert_columns(
 ) -> tuple[Floats, Mask | None]:
     """`convert`, but fast, for some columns of rows of `width` cells. None if there is no fault."""
     _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
-    text = np.frombuffer(data or b" ", np.uint8)
+    ends, text = np.frombuffer(offsets, np.int64, len(cells) + 1), np.frombuffer(data or b" ", "u1")
     is_run = columns[-1] - columns[0] == len(columns) - 1
     wanted = slice(columns[0], columns[-1] + 1) if is_run else columns
-    # Nearly every cell that ends in a digit needs only a cast. NA and the like repeat.
-    last = text.take(ends[1:] - 1, mode="clip")
-    in_digit = ((last - np.uint8(ord("0")) < 10) & (ends[1:] > ends[:-1])).reshape(-1, width)
-    usual, others = np.zeros((2, *in_digit.shape), bool)
-    usual[:, wanted], others[:, wanted] = in_digit[:, wanted], True
-    values: Floats = np.empty(usual.shape)
-    with suppress(pa.ArrowInvalid):
-        pointed = text if style.decimal == "." else _MARKS_SWAPPED.take(text[: ends[-1]])
-        buffers = map(pa.py_buffer, (ends, pointed, np.packbits(usual, bitorder="little")))
-        digits = pa.LargeStringArray.from_buffers(len(cells), *buffers)
+    usual, odd = np.zeros((len(cells) // width, width), bool), np.zeros(0, np.intp)
+    usual[:, wanted] = True
+    # Nearly every cell that ends in a digit needs only a cast. NA and the like are short.
+    if (lengths := np.diff(ends)).min() <= 3 or style.missing:
+        in_digit = (text.take(ends[1:] - 1, mode="clip") - np.uint8(ord("0")) < 10) & (lengths > 0)
+        usual.ravel()[odd := np.flatnonzero(usual.ravel() > in_digit)] = False
+    pointed = text if style.decimal == "." else _MARKS_SWAPPED.take(text[: ends[-1]])
+    buffers = map(pa.py_buffer, (ends, pointed, np.packbits(usual, bitorder="little")))
+    digits = pa.LargeStringArray.from_buffers(len(cells), *buffers)
+    try:
         digits[:200].cast(pa.float64())  # a cast is slow to fail on many cells
-        cast = digits.cast(pa.float64()).buffers()[1]
-        values, others = np.frombuffer(cast, count=len(cells)).reshape(-1, width), others ^ usual
-    if not len(odd := np.flatnonzero(others)):
-        return values[:, wanted], None
+        values = np.frombuffer(digits.cast(pa.float64()).buffers()[1], count=len(cells))
+    except pa.ArrowInvalid:  # marks between thousands, or a fault to name
+        values, odd = np.empty(len(cells)), np.append(odd, np.flatnonzero(usual))
+    if not len(odd):
+        return values.reshape(-1, width)[:, wanted], None
     encoded = cells.take(odd).dictionary_encode()
     numbers, bad = convert(encoded.dictionary, style)
-    values, faults = np.require(values, requirements="W"), np.zeros(values.shape, bool)
-    which = encoded.indices.to_numpy()
-    values.ravel()[odd], faults.ravel()[odd] = numbers[which], bad[which]
-    return values[:, wanted], faults[:, wanted] if bad.any() else None
+    values, faults = np.require(values, requirements="W"), np.zeros(len(cells), bool)
+    values[odd], faults[odd] = numbers[which := encoded.indices.to_numpy()], bad[which]
+    found = faults.reshape(-1, width)[:, wanted] if bad.any() else None
+    return values.reshape(-1, width)[:, wanted], found
 
 
 def are_missing(cells: pa.Array, also: frozenset[str] = frozenset()) -> Mask:
@@ -147,14 +146,6 @@ def are_missing(cells: pa.Array, also: frozenset[str] = frozenset()) -> Mask:
 
 def are_values(cells: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(cells, f"^({_VALUE.pattern})$"))
-
-
-def rough_values(cells: pa.Array) -> Floats:
-    """Values to judge a column by, before its decimal mark is settled. Text gives NaN."""
-    with_point, failed = convert(cells, NumberFormat(".", grouped=True))
-    with_comma = convert(cells, NumberFormat(",", grouped=True))[0] if failed.any() else with_point
-    is_usual = (failed & np.isfinite(with_comma)).sum() > len(cells) / 10
-    return np.where(failed | is_usual, with_comma, with_point)
 
 
 def as_numbers(cells: Sequence[str], separator: str | None = None) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyfuthark.io.cells.grid import Columns, Grid, Order, tidy, tidy_all
+from pyfuthark.io.cells.grid import Columns, Grid, tidy, tidy_all
 from pyfuthark.io.cells.numbers import PLAIN, NumberFormat, convert
 from pyfuthark.io.failures import check_shape, check_text, parsing
 from pyfuthark.io.matrix import Positions, texts
@@ -31,27 +31,17 @@ class ParquetGrid(Grid):
         lines = pc.binary_join_element_wise(*cells, pa.scalar("\t", pa.large_string()))
         return pa.concat_arrays([texts(["\t".join(self.names)] * (1 in self.lines[:1])), lines])
 
-    def written_columns(self, columns: Positions) -> Positions:
-        kinds = [self.source.field(at).type for at in columns.tolist()]
-        return columns[[not (pa.types.is_floating(k) or pa.types.is_integer(k)) for k in kinds]]
-
     def read(
-        self,
-        width: int,
-        numbers: Any,
-        strings: Any,
-        style: NumberFormat = PLAIN,
-        order: Order = "F",
+        self, width: int, numbers: Any, strings: Any, style: NumberFormat = PLAIN, order: Any = "F"
     ) -> Columns:
         table = self.source if len(self) == len(self.source) else self.source.take(self.lines - 2)
         values = np.empty((len(self), len(numbers)), order=order)
         faults = np.zeros(values.shape, dtype=bool)
-        worded = set(self.written_columns(np.array(numbers, np.intp)))
         for at, column in enumerate(map(int, numbers)):
-            if column in worded:
-                values[:, at], faults[:, at] = convert(_strings(table[column]), style)
-            else:
+            if column in self.numeric:
                 values[:, at] = table[column].to_numpy()
+            else:
+                values[:, at], faults[:, at] = convert(_strings(table[column]), style)
         labels = {column: tidy_all(_strings(table[column])) for column in strings}
         return Columns(values, faults if faults.any() else None, labels)
 
@@ -71,7 +61,10 @@ def read_parquet(path: Path) -> ParquetGrid:
         ids = range(span["start"], span["stop"], span["step"])
         if len(ids) == len(table):
             table, names = table.add_column(0, "", pa.array(ids)), [str(span["name"]), *names]
-    return ParquetGrid(table, np.arange(len(table) + 1) + 1, names=list(map(tidy, names)))
+    kinds = enumerate(table.schema.types)
+    numeric = frozenset(at for at, k in kinds if pa.types.is_floating(k) or pa.types.is_integer(k))
+    lines = np.arange(len(table) + 1) + 1
+    return ParquetGrid(table, lines, numeric=numeric, names=list(map(tidy, names)))
 
 
 def _read_table(path: Path) -> pa.Table:

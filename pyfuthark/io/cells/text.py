@@ -50,7 +50,7 @@ def read_text(path: Path, encoding: str | None = None, separator: str | None = N
     separator = separator or _find_separator(grid)
     for long in np.flatnonzero(lengths >= MAX_COLUMNS):
         check_text(columns=1 + source[long].as_py().count(separator))
-    grid = replace(grid, separator=separator)
+    grid = replace(grid, separator=separator, has_quotes=has_quotes)
     grid = _with_cells_joined(grid, separator) if has_quotes else grid
     initials = data[ends[grid.lines - 1]]
     maybe = np.flatnonzero((initials <= ord('"')) | (initials > 127) | (initials == ord(separator)))

@@ -15,26 +15,27 @@ import pyarrow.compute as pc
 
 from pyfuthark.io.layout import names as known
 from pyfuthark.io.layout.axes import IDS, TEXT, Axis
-from pyfuthark.io.layout.names import is_named, named_like, stem
+from pyfuthark.io.layout.names import all_named, is_named, named_like, stem
 from pyfuthark.io.matrix import Floats, Mask, Positions, mask, spread
 
 _SUMMARIES: list[Callable[..., Any]] = [np.nansum, np.nanmean, np.nanmedian]
 _SUMMARIES += [partial(how, ddof=ddof) for how in (np.nanstd, np.nanvar) for ddof in (0, 1)]
 _APART = "the name or the place is unusual, and the values are of another kind"
-_LONGEST_ANNOTATION = 200  # rows or columns of it, at one end of the features
+_LONGEST_ANNOTATION = 100  # rows or columns of it, at one end of the features
 _MOST_TO_SOLVE = 96  # samples, among which to look for means
 
 
 def weigh_samples(axis: Axis, values: Floats, is_declared: bool) -> None:
-    words = pc.replace_substring_regex(pc.utf8_lower(axis.names), r"[^\pL\pN]", "")
+    def named(pattern: str) -> Mask:
+        return all_named(pattern, axis.names) & (not is_declared)
 
-    def named(pattern: str, among: Any = words) -> Mask:
-        return mask(pc.match_substring_regex(among, f"^({pattern})$")) & (not is_declared)
+    def has(pattern: str) -> Mask:
+        return mask(pc.match_substring_regex(axis.names, pattern))
 
     facts = named(known.FEATURE_FACT) | (named(known.PLACE) & named("chr.*|seqnames?").any())
     axis.set_aside(facts, "named as a fact about the features")
-    axis.set_aside(probabilities(axis.kept, words, values) & (not is_declared), "of probabilities")
-    kept, has_digit = axis.kept, mask(pc.match_substring_regex(axis.names, r"\d"))
+    axis.set_aside(_probabilities(axis, values) & (not is_declared), "of probabilities")
+    kept, has_digit = axis.kept, has(r"\d")
     # Annotation can outnumber the samples and agree with itself, but it is seldom numbered.
     like, unlike = resemblance(values, kept & has_digit if (kept & has_digit).sum() > 2 else kept)
     unusual = np.flatnonzero(unlike).tolist()
@@ -50,19 +51,19 @@ def weigh_samples(axis: Axis, values: Floats, is_declared: bool) -> None:
     is_large = len(run) > 2 and values.shape[1] >= 8
     odd = unlike | (is_large & by_type) | ~like & (parted | unnumbered | (is_large & by_spread))
     # An everyday name, such as Patient or GC, decides nothing unless the values bear it out.
-    ids = (named(known.ID) | named(f".*{known.ENDS_IN_ID}", axis.names)) & is_whole
+    ids = (named(known.ID) | has(known.ENDS_IN_ID)) & is_whole
     borne_out = odd | (~like & named(known.SELDOM_A_SAMPLE))
     axis.set_aside((ids | named(known.MAYBE_FEATURE_FACT)) & borne_out, "of annotation")
     _set_aside_summaries(axis, values, np.flatnonzero(named(known.SUMMARY) & axis.kept).tolist())
     usual, suspects = np.flatnonzero(axis.kept & ~odd), np.flatnonzero(axis.kept & odd).tolist()
-    belongs = named_like(axis.named(usual[spread(len(usual), 1000)]))
+    belongs = named_like(axis.named(usual[spread(len(usual), 1000 if suspects else 0)]))
     for at, name in zip(suspects, axis.named(suspects), strict=True) if len(usual) else ():
         is_amid = usual[0] < at < usual[-1] and has_digit[at] == (has_digit[usual].mean() > 0.5)
         if not belongs(name) and (parted[at] or not is_amid):
             axis.doubts[at] = _APART
     # A mean is known by its values, or by a name such as mean_ctrl.
     rest = np.flatnonzero(axis.kept)
-    means = rest[(named(f".*{known.AVERAGE}.*", axis.names) & ~named(known.SUMMARY))[rest]]
+    means = rest[(has(known.AVERAGE) & ~named(known.SUMMARY))[rest]]
     found = _means_of_some(axis, values, usual) + means.tolist() * (2 * len(means) <= len(rest))
     axis.doubts |= dict.fromkeys(found, "that seems to be a mean or sum of some others")
 
@@ -104,7 +105,7 @@ def _doubt_traits(axis: Axis, values: Floats) -> None:
     for end in (run[:most], run[::-1][:most]):
         strange = np.array([not belongs(name) for name in axis.named(end)], bool)
         is_coarse, is_signed, by_spread = _differences(values[end], usual)
-        levels = pd.DataFrame(values[end]).nunique(axis=1).to_numpy()
+        levels = 1 + (np.diff(np.sort(values[end])) > 0).sum(axis=1)
         unnumbered = is_series & ~mask(pc.match_substring_regex(axis.names.take(end), r"\d"))
         # Where a program prints so many significant digits, large values have fewer decimals.
         is_coded = (decimals(values[end]) == 0) & ~(values[end] > 200).any(axis=1)
@@ -144,12 +145,12 @@ def _differences(values: Floats, usual: Floats) -> tuple[Mask, Mask, Mask]:
     return is_coarse, is_signed, is_apart & (counts > 0)
 
 
-def probabilities(kept: Mask, names: Any, values: Floats) -> Mask:
+def _probabilities(axis: Axis, values: Floats) -> Mask:
     """After each sample may come a p-value, named so or under one name for all."""
-    kept = kept & np.isfinite(values).any(axis=1)
-    codes = names.dictionary_encode().indices.to_numpy()
+    kept = axis.kept & np.isfinite(values).any(axis=1)
+    codes = axis.names.dictionary_encode().indices.to_numpy()
     copies = np.bincount(codes, kept)[codes] * kept
-    found = mask(pc.match_substring_regex(names, f"^{known.PROBABILITY}$")) & kept
+    found = all_named(known.PROBABILITY, axis.names) & kept
     found |= (copies > 1) & (copies == (copies == 1).sum())
     are_fractions = ((values < 0) | (values > 1)).mean(axis=1) < 0.1  # but for a row of totals
     return found & (are_fractions[found].all() and not are_fractions[kept & ~found].all())

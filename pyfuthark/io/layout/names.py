@@ -4,6 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyfuthark.io.matrix import Mask, mask
+
 _FEATURE = (
     "gene|probe|probeset|feature|transcript|tx|protein|peptide|peak|metabolite|compound|otu|asv|"
     "mirna|cpg|locus|marker|variable|tracking|target"
@@ -35,7 +40,7 @@ ID = (
     f"{_SURE_ID}|({_THING})s?|{_LABEL}|names|symbols|index|(hybridization|compositeelement)ref|"
     "mz|wavelength"
 )
-ENDS_IN_ID = "[ _.](?i:ids?)"  # of the name as written, since a lipid is no id
+ENDS_IN_ID = "[ _.](?i:ids?)$"  # of the name as written, since a lipid is no id
 SELDOM_A_SAMPLE = (
     "(gene|probe|probeset|feature|transcript|locus|otu|asv|row|accession)s?|index|mz|wavelength"
 )
@@ -61,6 +66,12 @@ def plain(name: str) -> str:
 
 def is_named(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(pattern, plain(name)))
+
+
+def all_named(pattern: str, names: pa.Array) -> Mask:
+    """`is_named` for many at once."""
+    words = pc.replace_substring_regex(pc.utf8_lower(names), r"[^\pL\pN]", "")
+    return mask(pc.match_substring_regex(words, f"^({pattern})$"))
 
 
 def names_ids(name: str) -> bool:

@@ -11,20 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyfuthark.io.cells.grid import Grid, Row, tidy_all
-from pyfuthark.io.cells.numbers import (
-    NumberFormat,
-    are_missing,
-    are_values,
-    find_format,
-    rough_values,
-)
+from pyfuthark.io.cells.numbers import NumberFormat, are_missing, are_values, convert, find_format
 from pyfuthark.io.choices import Choices, argument
+from pyfuthark.io.layout import names as known
 from pyfuthark.io.layout.axes import EMPTY, IDS, TEXT, Reasons
-from pyfuthark.io.layout.names import FEATURE_FACT, PLACE, PROBABILITY, SYMBOLS, is_named, plain
+from pyfuthark.io.layout.names import all_named, is_named, plain
 from pyfuthark.io.matrix import Floats, Positions, mask, spread, texts
 from pyfuthark.support.wording import listed, quoted
-
-_FACT = f"{FEATURE_FACT}|{PLACE}|{PROBABILITY}"
 
 
 class Frame(NamedTuple):
@@ -70,8 +63,13 @@ class Preview:
 
     @cached_property
     def values(self) -> Floats:
-        """Columns x rows."""
-        return rough_values(self.flat).reshape(len(self.rows), -1).T
+        """Columns x rows, to judge them by before the decimal mark is settled. Text gives NaN."""
+        values, failed = convert(self.flat, NumberFormat(".", grouped=True))
+        if failed.sum() > self.words.sum():
+            with_comma = convert(self.flat, NumberFormat(",", grouped=True))[0]
+            is_usual = failed.sum() - self.words.sum() > len(values) / 10
+            values = np.where(failed | is_usual, with_comma, values)
+        return values.reshape(len(self.rows), -1).T
 
     def cells(self, column: int) -> list[str]:
         places = np.arange(column, len(self.flat), self._frame.width)
@@ -125,7 +123,10 @@ class Layout:
 
     def possible_samples(self) -> list[int]:
         """The kept columns, but for those that their names or the user will set aside."""
-        names = {self.label(at) for at in self.kept if not is_named(_FACT, self.written[at])}
+        is_fact = all_named(
+            f"{known.FEATURE_FACT}|{known.PLACE}|{known.PROBABILITY}", texts(self.written)
+        )
+        names = {self.label(at) for at in self.kept if not is_fact[at]}
         for pattern in self.choices.exclude or ():
             names -= {pattern, *fnmatch.filter(names, pattern)}
         return [at for at in self.kept if self.label(at) in names]
@@ -140,15 +141,14 @@ class Layout:
             return None
         names = self.written
         worded = [at for at in self.preview.textual() if names[at] != names[self.id_column]]
-        sure = [at for at in worded if is_named(SYMBOLS, names[at])]
+        sure = [at for at in worded if is_named(known.SYMBOLS, names[at])]
         likely = [at for at in worded if is_named("genes?|name|description", names[at])]
-        return next(
-            iter(sure + [at for at in likely if " " not in "".join(self.preview.cells(at))]), None
-        )
+        likely = [at for at in likely if " " not in "".join(self.preview.cells(at))]
+        return next(iter(sure + likely), None)
 
     def number_format(self, numbers: Positions) -> NumberFormat:
         body, width, missing = self.frame.body, self.frame.width, self.choices.missing_words
-        columns = body.written_columns(numbers[spread(len(numbers), 600)])
+        columns = np.setdiff1d(numbers[spread(len(numbers), 600)], list(body.numeric))
         if self.choices.decimal or not len(columns):
             return NumberFormat(self.choices.decimal or ".", True, missing)
         most = 5000 // len(columns)

@@ -12,9 +12,9 @@ from pyfuthark.io.choices import Choices, InSheet, advice, argument
 from pyfuthark.io.layout import names as known
 from pyfuthark.io.layout.evidence import decimals, resemblance
 from pyfuthark.io.layout.measures import check_one_measure, choose_measure
-from pyfuthark.io.layout.names import is_named, names_ids, stem
+from pyfuthark.io.layout.names import all_named, is_named, names_ids, stem
 from pyfuthark.io.layout.parts import Frame, Layout
-from pyfuthark.io.matrix import Floats, spread
+from pyfuthark.io.matrix import Floats, spread, texts
 from pyfuthark.support.wording import listed, quoted
 
 
@@ -60,7 +60,7 @@ def _id_column(layout: Layout, first: int) -> int | None:
     name, cells, values = names[first], preview.cells(first), preview.values[first]
     worded = [at for at in preview.textual() if at > first and all(preview.cells(at))]
     # A sample may be called Patient, so a column of numbers needs a surer name than text does.
-    named = [at for at in range(first + 1, len(names)) if names_ids(names[at])]
+    named = [at for at in np.flatnonzero(all_named(known.ID, texts(names))).tolist() if at > first]
     named = [at for at in named if at in worded or is_named(".*(id|gene|probe)", names[at])]
     is_level = _is_category(cells) and not names_ids(name)
     if preview.is_textual(first):
@@ -83,7 +83,7 @@ def _id_column(layout: Layout, first: int) -> int | None:
     found = [at for at in named if not _is_category(preview.cells(at))]
     if found := found + [at for at in worded if has_header and not names[at]]:
         return min(found)
-    if re.search(f"{known.ENDS_IN_ID}$", name) or cells[-1].startswith("_"):  # as counters do
+    if re.search(known.ENDS_IN_ID, name) or cells[-1].startswith("_"):  # as counters do
         return first
     repeats = len(set(cells)) < len(cells) and (not name or set(cells) & {"0", *MISSING})
     rises = len(values) >= 8 and (np.diff(values) > 0).all()
