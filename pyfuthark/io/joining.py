@@ -218,10 +218,10 @@ def _disagreement(first: Path, features: pa.Array, odd: dict[Path, pa.Array]) ->
         for verb, these, those in (("lacks", features, ids), ("adds", ids, features))
         if len(found := these.filter(~mask(pc.is_in(these, those))))
     ]
-    others = [str(other) for other in odd][1:]
-    also = f" So do {', '.join(others[:6])}{' and more' * (len(others) > 6)}." if others else ""
+    also = f" So do {counted(len(odd) - 1, 'other')}: {', '.join(map(str, [*odd][1:7]))}."
     return (
         f"the files disagree about their features: {file} differs from {first}, as it "
-        f"{' and '.join(differences) or 'repeats ids in another order'}.{also} Count them against "
+        f"{' and '.join(differences) or 'repeats ids in another order'}.{also * (len(odd) > 1)} "
+        f"Count them against "
         f"one annotation, or leave files out with {argument('exclude')}"
     )

@@ -167,7 +167,7 @@ def _labelled(matrix: Matrix) -> pd.DataFrame:
 
 def _index(noun: str, ids: pa.Array) -> "pd.Index[str]":
     """Ids are kept as they are, but some deserve a look."""
-    index = pd.Index(np.asarray(ids), name=noun)
+    index: pd.Index[str] = pd.Index(np.asarray(ids), name=noun)
     if blank := pc.equal(ids, "").true_count:
         notice(f"kept {counted(blank, noun)} with a blank id")
     if not index.is_unique and (repeated := sorted({*index[index.duplicated()]} - {""})):

@@ -100,6 +100,12 @@ def test_text_in_a_sample_is_never_a_reason_to_leave_it_out(samples, saved, hear
     assert heard(pf.read_matrix, path, **offer)[0].equals(with_cell(x, np.nan).astype(float).T)
 
 
+def test_a_trait_above_counts_with_symbols_for_ids(samples, saved, advised):
+    x = samples(*NAMES).round().rename(lambda name: name.replace("1", "A").replace("2", "B"))
+    path = saved(with_rows(x, **{"ER status": [0, 1] * 6}).to_csv())
+    assert advised(path)[0] == {"exclude": ["ER status"]}
+
+
 def test_a_failed_sample_stays_with_a_notice(read, samples):
     x = samples(*NAMES).assign(trt_6=(RANDOM / 9).round(2), Blank1=(RANDOM[::-1] / 9).round(2))
     table, notices = read(x.to_csv())

@@ -106,6 +106,7 @@ def test_measures_of_one_kind_are_known_by_their_units(read, samples):
     [
         ("WT_0h", "WT_6h", "KO_0h", "KO_6h"),
         ("WT_1_count", "WT_2_count", "KO_1_count", "KO_2_count"),
+        tuple(f"{n}{group}_0{r}" for group in ("ctl", "trt") for n in (1, 2, 3) for r in (1, 2)),
         ("a", "a_rep", "b", "b_rep"),
         ("ctrl", "ctrl", "x", "y"),
     ],

@@ -117,13 +117,12 @@ def test_a_parquet_file_that_unpacks_out_of_proportion(tmp_path, monkeypatch, co
         pf.read_matrix(tmp_path / "x.pq")
 
 
-@pytest.mark.parametrize("cell", ["XFD1048576", "ZZ20000"])
-def test_a_worksheet_with_one_far_cell(tmp_path, cell):
+def test_a_worksheet_with_one_far_cell_is_refused_before_room_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
     book = openpyxl.Workbook()
-    book.active[cell] = 1
-    book.active["B1" if cell.startswith("X") else cell] = 1
+    book.active["A1"] = book.active["CV990000"] = 1
     book.save(tmp_path / "x.xlsx")
-    with pytest.raises(ValueError, match="limit"):
+    with pytest.raises(ValueError, match="more than 500 times its size"):
         pf.read_matrix(tmp_path / "x.xlsx")
 
 

@@ -8,6 +8,8 @@ import re
 import numpy as np
 import pytest
 
+import pyfuthark as pf
+
 CLEAN = """\
 gene,a1,a2,b1
 TP53,120.5,98,143
@@ -179,6 +181,16 @@ def test_any_other_encoding_can_be_named(read, encoding, name):
 @pytest.mark.parametrize("name", ["\N{GREEK CAPITAL LETTER DELTA}F508", "TNF\u03b1", "对照"])
 def test_utf8_is_never_taken_for_another_encoding(read, name):
     assert read(CLEAN.replace("a1", name))[0].index[0] == name
+
+
+@pytest.mark.parametrize("content", [CLEAN, lzma.compress(CLEAN.encode())])
+def test_the_content_and_not_the_name_says_how_a_file_is_compressed(saved, content):
+    assert_clean(pf.read_matrix(saved(content, "matrix.csv.gz")))
+
+
+def test_utf16_with_no_mark_is_asked_about(saved, advised):
+    path = saved(CLEAN.encode("utf-16-le"))
+    assert_clean(pf.read_matrix(path, **advised(path)[0]))
 
 
 def test_ids_lose_only_what_cannot_be_seen(read):

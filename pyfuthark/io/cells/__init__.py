@@ -1,6 +1,8 @@
 """Reading, step 1: text, workbooks and Parquet as grids of cells, each parsed by a library."""
 
+import re
 import zipfile
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +64,7 @@ def _read_worksheets(path: Path, only: str | None) -> dict[str, Grid]:
     if zipfile.is_zipfile(path):
         with parsing(_WORKBOOK, unless=ValueError):
             check_archive(path, most=MAX_WORKBOOK_BYTES)
+            _check_extents(path)
     with parsing(_WORKBOOK), path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
     stored = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -82,6 +85,16 @@ def _read_worksheets(path: Path, only: str | None) -> dict[str, Grid]:
     if not grids:
         raise ValueError("it is empty")
     return grids
+
+
+def _check_extents(path: Path) -> None:
+    """calamine makes room for every cell up to the farthest, so that is looked for first."""
+    with zipfile.ZipFile(path) as archive:
+        for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+            rows = max(map(int, re.findall(rb'row [^>]*?\br="(\d+)"[^/>]*>', xml)), default=0)
+            labels = {match[1] for match in re.finditer(rb' r="([A-Z]+)\d+"[^/>]*>', xml)}
+            widths = (reduce(lambda n, letter: 26 * n + letter - 64, each, 0) for each in labels)
+            check_unpacked(_BYTES_IN_A_CELL * rows * max(widths, default=0), path.stat().st_size)
 
 
 def _cell_text(value: Any) -> str:

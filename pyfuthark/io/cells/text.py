@@ -14,7 +14,7 @@ from xopen import xopen
 from pyfuthark.errors import notice
 from pyfuthark.io.cells.grid import Grid, parse_record
 from pyfuthark.io.cells.numbers import is_number
-from pyfuthark.io.choices import argument
+from pyfuthark.io.choices import advice, argument
 from pyfuthark.io.failures import MAX_COLUMNS, MAX_TEXT_BYTES, check_text, parsing
 from pyfuthark.io.matrix import Positions, in_parallel, spread, texts
 from pyfuthark.support.limits import check_unpacked
@@ -41,6 +41,8 @@ def read_text(path: Path, encoding: str | None = None, separator: str | None = N
     for magic, description in _OTHER_FORMATS.items():
         if data[: len(magic)].tobytes() == magic:
             raise ValueError(f"it is {description}")
+    if data[1:2].tolist() == [0] and not encoding:
+        raise ValueError(f"it is not text, unless you give {advice(encoding='utf-16-le')}")
     ends, is_ascii, has_quotes = _survey(data)
     if encoding or not is_ascii:
         ends, _, has_quotes = _survey(data := _decoded(data.tobytes(), encoding))
@@ -66,9 +68,9 @@ def read_bytes(path: Path) -> Bytes:
     check_text(size=stored)
     data, size = np.empty(stored, np.uint8), 0
     for piece in _pieces(path):
+        if 0 < stored < size <= MAX_TEXT_BYTES / 8 < size + len(piece):
+            all(_pieces(path))  # if it is past the limit, find that out before it is all held
         if (end := size + len(piece)) > len(data):
-            if stored and size <= MAX_TEXT_BYTES / 8 < end:
-                all(_pieces(path))  # if it is past the limit, find that out before it is all held
             data.resize(min(end + end // 8, end + 16 * _PIECE), refcheck=False)
         data[size:end], size = np.frombuffer(piece, np.uint8), end
     return data[:size]
@@ -77,6 +79,7 @@ def read_bytes(path: Path) -> Bytes:
 def _pieces(path: Path) -> Iterator[bytes]:
     size = unbroken = 0
     with path.open("rb") as stored, parsing("a whole compressed file", unless=ValueError):
+        stored.raw.name = ""  # type: ignore[attr-defined]  # or xopen would trust its ending
         file = xopen(stored, "rb", threads=0)
         while piece := file.read(_PIECE):
             size += len(piece)
@@ -144,7 +147,7 @@ def _find_separator(grid: Grid) -> str:
 def _with_cells_joined(grid: Grid, separator: str) -> Grid:
     """The lines, with those that a quoted cell runs over made one."""
 
-    def count_quotes(block: slice) -> NDArray[np.int64]:
+    def count_quotes(block: slice) -> Positions:
         lines = grid.part(block).written()
         bare = pc.replace_substring(lines, '"', "")
         return np.asarray(pc.subtract(pc.binary_length(lines), pc.binary_length(bare)))

@@ -54,7 +54,8 @@ def weigh_samples(axis: Axis, values: Floats, is_declared: bool) -> None:
     ids = (named(known.ID) | has(known.ENDS_IN_ID)) & is_whole
     borne_out = odd | (~like & named(known.SELDOM_A_SAMPLE))
     axis.set_aside((ids | named(known.MAYBE_FEATURE_FACT)) & borne_out, "of annotation")
-    _set_aside_summaries(axis, values, np.flatnonzero(named(known.SUMMARY) & axis.kept).tolist())
+    summaries = np.flatnonzero(named(known.SUMMARY) & axis.kept).tolist()
+    _set_aside_summaries(axis, values, summaries, of_more=False)
     usual, suspects = np.flatnonzero(axis.kept & ~odd), np.flatnonzero(axis.kept & odd).tolist()
     belongs = named_like(axis.named(usual[spread(len(usual), 1000 if suspects else 0)]))
     for at, name in zip(suspects, axis.named(suspects), strict=True) if len(usual) else ():
@@ -98,7 +99,9 @@ def _doubt_traits(axis: Axis, values: Floats) -> None:
     """Facts about the samples under any name, such as a tumour's grade above the genes."""
     run, parted = _main_run(axis, axis.kept)
     names, usual = axis.named(_middle(run)), values[_middle(run)]
-    belongs, is_series = named_like(names), all(re.search(r"\d", name) for name in names)
+    belongs = named_like(names)
+    # A name may have a space where the usual ones have none, or no digit where they all have one.
+    signs = [sign for sign in (" ", r"^\D*$") if not any(re.search(sign, name) for name in names)]
     found = np.flatnonzero(parted).tolist() if 2 * parted.sum() < len(run) else []
     found = [at for at, name in zip(found, axis.named(found), strict=True) if not belongs(name)]
     most = min(_LONGEST_ANNOTATION, len(run) // 2)
@@ -106,13 +109,13 @@ def _doubt_traits(axis: Axis, values: Floats) -> None:
         strange = np.array([not belongs(name) for name in axis.named(end)], bool)
         is_coarse, is_signed, by_spread = _differences(values[end], usual)
         levels = 1 + (np.diff(np.sort(values[end])) > 0).sum(axis=1)
-        unnumbered = is_series & ~mask(pc.match_substring_regex(axis.names.take(end), r"\d"))
+        is_alien = mask(pc.match_substring_regex(axis.names.take(end), "|".join(signs) or "^$"))
         # Where a program prints so many significant digits, large values have fewer decimals.
         is_coded = (decimals(values[end]) == 0) & ~(values[end] > 200).any(axis=1)
         odd = is_signed | (is_coarse & is_coded)
-        odd |= unnumbered & (is_coarse | by_spread | (3 * levels <= values.shape[1]))
+        odd |= is_alien & (is_coarse | by_spread | (3 * levels <= values.shape[1]))
         odd &= levels > 1
-        block = end[: np.append(strange & (odd | unnumbered), False).argmin()].tolist()
+        block = end[: np.append(strange & (odd | is_alien), False).argmin()].tolist()
         if odd[: len(block)].any() and len(block) < most:
             found += block
         elif axis.noun == "column":
@@ -156,9 +159,7 @@ def _probabilities(axis: Axis, values: Floats) -> Mask:
     return found & (are_fractions[found].all() and not are_fractions[kept & ~found].all())
 
 
-def _set_aside_summaries(
-    axis: Axis, values: Floats, named: list[int], of_more: bool = False
-) -> None:
+def _set_aside_summaries(axis: Axis, values: Floats, named: list[int], of_more: bool) -> None:
     """If `of_more`, a total may be of more than the table kept."""
     others = axis.kept
     others[named] = False

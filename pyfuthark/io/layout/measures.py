@@ -89,9 +89,9 @@ def _template(measure: str, offered: list[str], names: Names) -> str:
 
 def _several(names: Names, values: Floats) -> list[str]:
     """The measures' templates, if they differ in kind. Those of a factorial design do not."""
-    # In "a_1 Intensity", the number belongs to the sample.
-    found = sorted(_crossings(names), key=lambda each: plain(next(iter(each[0])))[:1].isdigit())
-    for measures, samples in sorted(found, key=lambda each: -len(each[0]) * len(each[1])):
+    # The widest first. In "a_1 Intensity", the number belongs to the sample.
+    found = sorted(_crossings(names), key=lambda each: plain(next(iter(each[1])))[:1].isdigit())
+    for samples, measures in sorted(found, key=lambda each: -len(each[0]) * len(each[1])):
         # Samples come in numbered series, and measures do not.
         is_series = len(measures) > 2 and all(re.search(r"\d", each) for each in measures)
         if is_series or 4 * len(measures) * len(samples) < len(names):
@@ -106,24 +106,20 @@ def _several(names: Names, values: Floats) -> list[str]:
     return []
 
 
-def _crossings(names: Names) -> Iterator[tuple[dict[str, list[int]], list[str]]]:
-    """Each way to see some names as all pairs of measures and samples: the columns of each
-    measure's template, and the samples."""
-    cells = {(name, ""): column for column, name in names.items()}
+def _crossings(names: Names) -> Iterator[tuple[tuple[str, ...], dict[str, list[int]]]]:
+    """Each way to see some names as all pairs: the samples, and each template's columns."""
+    columns: dict[str, dict[str, int]] = defaultdict(dict)
     for column, name in names.items():
-        cells |= {(name[: at.start()], name[at.end() :]): column for at in _BREAK.finditer(name)}
-    for side in (0, 1):
-        partners: dict[str, dict[str, None]] = defaultdict(dict)
-        alike = defaultdict(list)
-        for pair in cells:
-            partners[pair[side]][pair[1 - side]] = None
-        for part, theirs in partners.items():
-            alike[frozenset(theirs)].append(part)
-        for parts in alike.values():
-            heads, tails = (parts, list(partners[parts[0]]))[:: -1 if side else 1]
-            if min(len(heads), len(tails)) > 1:
-                yield {f"* {t}".strip(): [cells[h, t] for h in heads] for t in tails}, heads
-                yield {f"{h} *": [cells[h, t] for t in tails] for h in heads}, tails
+        columns["*"][name] = column
+        for head, tail in ((name[: at.start()], name[at.end() :]) for at in _BREAK.finditer(name)):
+            columns[f"* {tail}"][head] = columns[f"{head} *"][tail] = column
+    alike = defaultdict(list)
+    for template, own in columns.items():
+        alike[template.startswith("*"), tuple(sorted(own))].append(template)
+    for (_, samples), templates in alike.items():
+        templates += ["*"] * ("*" not in templates and {*samples} <= columns["*"].keys())
+        if min(len(samples), len(templates)) > 1:
+            yield samples, {each: [columns[each][one] for one in samples] for each in templates}
 
 
 def _differ(one: Floats, other: Floats, sizes_tell: bool) -> bool:
