@@ -130,6 +130,11 @@ WHOLE_FILES = {
         "SampleID;OlinkID;LOD;NPX\na;OID1;1;1.5\nb;OID1;1;0\na;OID2;1;30\nb;OID2;1;40.5\n",
         "OID1 OID2",
     ),
+    "NanoString: the RCC collector": (
+        "File name;;;a;b\nLane ID;;;1;2\nCode Class;Name;Accession;31;40\n"
+        "Endogenous;Ahrr;N1;1.5;0\nEndogenous;Bbs2;N2;30;40.5\n",
+        "Ahrr Bbs2",
+    ),
     "deepTools": (
         "#'chr';'start';'end';'a';'b'\n19;0;50;1.5;0\n19;50;100;30;40.5\n",
         "19:0-50 19:50-100",

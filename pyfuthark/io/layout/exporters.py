@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pyfuthark.errors import notice
-from pyfuthark.io.cells.grid import Grid, Row
+from pyfuthark.io.cells.grid import Grid
 from pyfuthark.io.choices import Choices, advice
 from pyfuthark.io.layout.axes import IDS
 from pyfuthark.io.layout.header import find_frame
@@ -28,6 +28,9 @@ class Exporter(NamedTuple):
     signatures: Sequence[str]  # each has patterns that all match the letters of some column's name
     header_line: int = 0  # if the signature is in another line
     has_banner: bool = False  # whether the first line names the measure of the columns under it
+    names_row: str = (
+        ""  # the first cell of a row above, which has the samples' names if it is there
+    )
     wrapping: str = ""  # characters around each name
     opening: str = ""  # knows a file with no header by its name, a line break and its first line
     header: Sequence[str] = ()  # for such a file
@@ -69,7 +72,7 @@ def exporter_layout(grid: Grid, file_name: str, choices: Choices) -> Layout | No
         for signature, at in product(exporter.signatures, worded):
             if all(re.search(f"(?m)^({part})$", words[at]) for part in signature.split()):
                 line = exporter.header_line or top[at].line
-                names = dict(enumerate(_names(exporter, top[at].cells(), first)))
+                names = dict(enumerate(_names(exporter, top[at].cells(), top)))
                 fits = not exporter.measures or sorted_by_template(exporter.measures, names)
                 if fits and choices.header in (None, line):
                     grid = replace(grid, least_width=len(names) * exporter.is_ragged)
@@ -77,9 +80,12 @@ def exporter_layout(grid: Grid, file_name: str, choices: Choices) -> Layout | No
     return None
 
 
-def _names(exporter: Exporter, header: list[str], first: Row) -> list[str]:
-    if exporter.has_banner and first.cells()[: len(header)] != header:
-        banner = pd.Series(first.cells(len(header))).replace("", None).ffill().fillna("")
+def _names(exporter: Exporter, header: list[str], top: Grid) -> list[str]:
+    for row in top if exporter.names_row else ():
+        if row.cells()[0] == exporter.names_row:
+            header = [(at and row.cells(at + 1)[at]) or name for at, name in enumerate(header)]
+    if exporter.has_banner and top[0].cells()[: len(header)] != header:
+        banner = pd.Series(top[0].cells(len(header))).replace("", None).ffill().fillna("")
         return [f"{above} {name}".strip() for above, name in zip(banner, header, strict=False)]
     return [name.strip(exporter.wrapping) for name in header]
 
@@ -97,7 +103,7 @@ def _layout(frame: Frame, exporter: Exporter, top: Grid, choices: Choices) -> La
         long=choices.long or exporter.long or None,
         na_values=[*(choices.na_values or ()), *[0] * exporter.zero_is_missing],
     )
-    frame = frame._replace(header=_names(exporter, frame.header or [], top[0]))
+    frame = frame._replace(header=_names(exporter, frame.header or [], top))
     layout = Layout(frame, choices, exporter.name, exporter.samples_in_rows)
     if choices.long:
         return layout

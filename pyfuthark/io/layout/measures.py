@@ -109,17 +109,17 @@ def _several(names: Names, values: Floats) -> list[str]:
 def _crossings(names: Names) -> Iterator[tuple[tuple[str, ...], dict[str, list[int]]]]:
     """Each way to see some names as all pairs: the samples, and each template's columns."""
     columns: dict[str, dict[str, int]] = defaultdict(dict)
+    templates = defaultdict(list)
     for column, name in names.items():
-        columns["*"][name] = column
-        for head, tail in ((name[: at.start()], name[at.end() :]) for at in _BREAK.finditer(name)):
-            columns[f"* {tail}"][head] = columns[f"{head} *"][tail] = column
-    alike = defaultdict(list)
-    for template, own in columns.items():
-        alike[template.startswith("*"), tuple(sorted(own))].append(template)
-    for (_, samples), templates in alike.items():
-        templates += ["*"] * ("*" not in templates and {*samples} <= columns["*"].keys())
-        if min(len(samples), len(templates)) > 1:
-            yield samples, {each: [columns[each][one] for one in samples] for each in templates}
+        halves = [(name[: at.start()], name[at.end() :]) for at in _BREAK.finditer(name)]
+        ways = [way for a, b in halves for way in ((f"* {b}", a), (f"{a} *", b))]
+        for template, sample in [*ways, ("*", name)]:
+            columns[template][sample] = column
+            templates[sample].append(template)
+    for samples in dict.fromkeys(tuple(sorted(own)) for own in columns.values() if len(own) > 1):
+        found = [each for each in templates[samples[0]] if columns[each].keys() >= {*samples}]
+        if len(set(found)) > 1:
+            yield samples, {each: [columns[each][one] for one in samples] for each in found}
 
 
 def _differ(one: Floats, other: Floats, sizes_tell: bool) -> bool:
