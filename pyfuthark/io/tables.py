@@ -88,10 +88,8 @@ def read_long(layout: Layout) -> Matrix:
         _check_cells(layout, faults, np.array([value]), [])
     samples, features = (cells[at].dictionary_encode() for at in (sample, feature))
     check_shape(*(shape := (len(samples.dictionary), len(features.dictionary))))
-    places, matrix = (
-        (samples.indices.to_numpy(), features.indices.to_numpy()),
-        np.full(shape, np.nan),
-    )
+    places = samples.indices.to_numpy(), features.indices.to_numpy()
+    matrix = np.full(shape, np.nan)
     matrix[places] = values[:, 0]
     if not (same := np.isclose(matrix[places], values[:, 0], 0, 0, equal_nan=True)).all():
         at = int(same.argmin())

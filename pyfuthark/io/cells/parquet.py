@@ -26,10 +26,12 @@ class ParquetGrid(Grid):
     names: list[str] = field(default_factory=list)
 
     def written(self) -> pa.Array:
-        rows = self.source.take(self.lines[self.lines > 1] - 2)
-        cells = [tidy_all(_strings(column)) for column in rows.columns]
-        lines = pc.binary_join_element_wise(*cells, pa.scalar("\t", pa.large_string()))
-        return pa.concat_arrays([texts(["\t".join(self.names)] * (1 in self.lines[:1])), lines])
+        lines = texts(["\t".join(self.names)] * (1 in self.lines[:1]))
+        if not len(rows := self.lines[self.lines > 1]):
+            return lines
+        cells = [_strings(column) for column in self.source.take(rows - 2).columns]
+        cells = [each if at in self.numeric else tidy_all(each) for at, each in enumerate(cells)]
+        return pa.concat_arrays([lines, pc.binary_join_element_wise(*cells, texts(["\t"])[0])])
 
     def read(
         self, width: int, numbers: Any, strings: Any, style: NumberFormat = PLAIN, order: Any = "F"

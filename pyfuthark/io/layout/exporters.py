@@ -53,15 +53,16 @@ _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 EXPORTERS = [Exporter(name, **entry) for name, entry in _TABLE["exporters"].items()]
 COUNTERS = {name: maker for maker, names in _TABLE["counters"].items() for name in names}
 
-_TOP_ROWS, _ENOUGH_OF_A_LINE = 50, 4000
+_TOP_ROWS = 50
+_ENOUGH = 4000  # characters at each end of a line
 
 
 def exporter_layout(grid: Grid, file_name: str, choices: Choices) -> Layout | None:
-    top = grid.part(slice(_TOP_ROWS))
-    starts = [line.as_py()[:_ENOUGH_OF_A_LINE].lower() for line in top.written()]
+    top = grid.part(slice(1 if grid.numeric else _TOP_ROWS))
     gap = grid.separator or "\t"
-    words = [re.sub("[^a-z{'\n]+", "", start.replace(gap, "\n")).strip() for start in starts]
-    worded = [at for at, text in enumerate(words) if at < 2 or len(text.split()) > 2]
+    ends = (f"{text[:_ENOUGH]}\n{text[-_ENOUGH:]}" for text in map(str, top.written()))
+    words = [re.sub("[^a-z{'\n]+", "", each.lower().replace(gap, "\n")) for each in ends]
+    worded = [at for at, text in enumerate(words) if at < 2 or len(set(text.split())) > 1]
     first = top[0]
     for exporter in EXPORTERS:
         if choices.samples_in_rows not in (None, exporter.samples_in_rows) and not exporter.long:

@@ -69,13 +69,13 @@ def _id_column(layout: Layout, first: int) -> int | None:
         return next(iter(varied), first if 4 * kinds > len(cells) else None) if is_level else first
     if preview.counts_the_rows(first) and (unique := preview.next_unique_text(first)):
         return unique
-    like, unlike = resemblance(
-        preview.values, (preview.numbers > preview.words) & (np.arange(len(names)) > first)
-    )
+    later = (preview.numbers > preview.words) & (np.arange(len(names)) > first)
+    like, unlike = resemblance(preview.values, later)
     is_sample = like[first] or stem(name) in map(stem, names[first + 1 :])
     is_sample = is_sample and bool(name) and not names_ids(name)
     if first + 1 in preview.textual():
         is_index = preview.counts_the_rows(first) and is_named("|x|unnamed0|index|no|row", name)
+        is_index |= is_named(known.OF_SAMPLES, names[first + 1]) and not names_ids(name)
         is_level = is_level and not _is_category(preview.cells(first + 1))
         return first + 1 if is_index or is_sample or is_level else first
     if has_header and (not name or names_ids(name)):
@@ -153,15 +153,11 @@ def _ask_values(layout: Layout) -> bool:
     like = resemblance(values, np.ones(len(values), bool))[0]
     values = values[like] if like.sum() >= max(2, len(values) / 3) else values
     corner = "" if layout.id_column is None else layout.written[layout.id_column]
-    in_rows = False
-    try:
-        in_rows = has_samples_in_rows(
-            values.T, corner, len(layout.frame.body) / max(len(columns), 1)
-        )
-    finally:
-        if not in_rows:  # several measures would also make the columns differ, so they go first
-            check_one_measure(layout)
-    return in_rows
+    tallness = len(layout.frame.body) / max(len(columns), 1)
+    if is_named(known.OF_SAMPLES, corner) and has_samples_in_rows(values.T, corner, tallness):
+        return True
+    check_one_measure(layout)  # which would also make the columns differ
+    return has_samples_in_rows(values.T, corner, tallness)
 
 
 def has_samples_in_rows(values: Floats, corner: str = "", rows_per_column: float = 1) -> bool:
