@@ -78,6 +78,11 @@ def test_ids_by_name_by_number_or_not_at_all(read):
         assert list(read(text, id_column=none)[0].index) == ["EG", "liver", "brain"]
 
 
+def test_a_star_alone_brings_back_nothing(read):
+    with pytest.raises(ValueError, match="none of its columns holds data"):
+        read("gene,about,Length\ng1,kinase,900\n", only=["*"])
+
+
 def test_a_column_with_no_name_can_be_left_out(read):
     text = "gene,a,,c\ng1,1,2,3\ng2,4,5,7\n"
     with pytest.raises(ValueError, match="--exclude 'column 3'"):

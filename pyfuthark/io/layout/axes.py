@@ -87,7 +87,7 @@ class Axis:
         exclude = {each: self.hits(each, is_glob) for each in choices.exclude or ()}
         for pattern, hits in only.items():
             # A broad pattern must not bring back what was set aside, but a pointed one does.
-            chosen |= hits & kept if (hits & kept).any() else hits
+            chosen |= hits & kept if pattern == "*" or (hits & kept).any() else hits
             vouched |= hits & (pattern != "*")
         chosen = chosen if are_samples and chosen.any() else chosen | kept
         for hits in exclude.values():

@@ -84,7 +84,7 @@ class Preview:
     def counts_the_rows(self, column: int) -> bool:
         values = self.values[column]
         has_ends = values[0] in (0, 1) and values[-1] - values[0] == len(self._frame.body) - 1
-        return bool(has_ends and (np.diff(values) >= 1).all())
+        return bool(has_ends and (values[1:] >= values[:-1] + 1).all())
 
     def next_unique_text(self, column: int) -> int | None:
         later = (at for at in self.textual() if at > column)

@@ -86,7 +86,7 @@ def _id_column(layout: Layout, first: int) -> int | None:
     if re.search(known.ENDS_IN_ID, name) or cells[-1].startswith("_"):  # as counters do
         return first
     repeats = len(set(cells)) < len(cells) and (not name or set(cells) & {"0", *MISSING})
-    rises = len(values) >= 8 and (np.diff(values) > 0).all()
+    rises = len(values) >= 8 and (values[1:] > values[:-1]).all()
     may_be_ids = name and not layout.samples_in_rows and (unlike[first] or rises)
     if is_sample or repeats or (decimals(values) and not may_be_ids):
         return None
