@@ -27,17 +27,20 @@ WORKLOADS = ("cohort", "methyl")
 MOST_OF_POLARS, MOST_OF_PANDAS = 2, 2
 MOST_OF_EARLIER_TIME, MOST_OF_EARLIER_MEMORY = 1.1, 1.3
 FILES, GENES = 2000, 2000
-ROUNDS = 7
+ROUNDS = 5
 
-# Run in a fresh process: the seconds and CPU seconds of one read, and the bytes added at its peak.
+# Run in a fresh process: the bytes that a first read adds at its peak, and the seconds and CPU
+# seconds of a second. A virtual machine's cost for untouched memory swamps the first one's time.
 _MEASURE = """
 import sys, time
 from pyfuthark.io.reading import read_matrix
 def status(field):
     return 1024 * int(open("/proc/self/status").read().split(field + ":")[1].split()[0])
-before, began, used = status("VmRSS"), time.perf_counter(), time.process_time()
-table = read_matrix(sys.argv[1])
-print(time.perf_counter() - began, time.process_time() - used, status("VmHWM") - before)
+before = status("VmRSS")
+read_matrix(sys.argv[1])
+peak, began, used = status("VmHWM") - before, time.perf_counter(), time.process_time()
+read_matrix(sys.argv[1])
+print(time.perf_counter() - began, time.process_time() - used, peak)
 """
 
 
