@@ -1,5 +1,6 @@
 import os
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -85,3 +86,17 @@ def visit(browser):
 def markup():
     """A name that would change a page if it were taken for HTML, or for a template."""
     return "</script><img src=x onerror=alert(1)>\"'&amp;{{7*7}}<!--"
+
+
+@pytest.fixture
+def heard():
+    """Call a function, and return its result with the text of its warnings."""
+
+    def call(function, *args, **options):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            warnings.simplefilter("ignore", ResourceWarning)
+            result = function(*args, **options)
+        return result, "\n".join(str(each.message) for each in caught)
+
+    return call

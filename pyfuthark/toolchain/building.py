@@ -51,7 +51,8 @@ def build(
         raise FileNotFoundError(f"there is no Futhark program at {path}")
     if program.suffix != ".fut":
         raise ValueError(f"{path} is not a Futhark program: its name does not end in .fut")
-    futhark, c_compiler = find_futhark(), c_compiler or find_c_compiler()
+    c_compiler = c_compiler or find_c_compiler()  # first: a fetched Futhark's trial needs it
+    futhark = find_futhark()
     recipe = _Recipe(program, futhark, c_compiler, level or cpu_level(), safe, fast_math)
     try:
         built = recipe.build(announce)

@@ -101,8 +101,8 @@ def test_the_baseline_library_verifies_too(installed):
 
 def test_a_missing_extra_is_named(installed):
     assert "'sklearn' extra" in installed.error("python", "-c", "import pyfuthark.sklearn")
-    (installed.directory / "book.xlsx").touch()
-    assert "'formats' extra" in installed.error("pyfuthark", "pca", "book.xlsx")
+    (installed.directory / "cells.h5ad").touch()
+    assert "'formats' extra" in installed.error("pyfuthark", "pca", "cells.h5ad")
 
 
 def test_loading_a_program_says_what_to_install(installed, futhark):
@@ -120,6 +120,7 @@ def test_the_wheel_carries_sources_headers_and_both_libraries(wheel):
         "toolchain/runtime/probe/probe.h",
         "toolchain/compilers/debian_launcher.sh",
         "toolchain/trial.fut",
+        "io/layout/exporters.toml",
         "_prebuilt/pca/x86-64/library.so",
         "_prebuilt/pca/x86-64-v3/library.so",
     } <= names

@@ -13,20 +13,6 @@ from pyfuthark.cli.reading_options import reading_options
 
 
 @pytest.fixture
-def heard():
-    """Call a function, and return its result with the text of its notices."""
-
-    def call(function, *args, **options):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            result = function(*args, **options)
-        notices = [str(each.message) for each in caught if each.category is pf.Notice]
-        return result, "\n".join(notices)
-
-    return call
-
-
-@pytest.fixture
 def saved(tmp_path):
     """Save text or bytes exactly as given, and return the path."""
 

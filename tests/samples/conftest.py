@@ -1,24 +1,9 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from pyfuthark.cli.main import main
-
-
-@pytest.fixture
-def heard():
-    """Call a function, and return its result with the text of every warning."""
-
-    def call(function, *args, **options):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            result = function(*args, **options)
-        return result, "\n".join(str(each.message) for each in caught)
-
-    return call
 
 
 @pytest.fixture
