@@ -56,7 +56,7 @@ def advised():
     Each is offered as flags and for Python, and both must come to the same.
     """
 
-    def refused(path, cause="", **options):
+    def refused(path, cause=None, **options):
         with pytest.raises(ValueError, match=cause) as error, warnings.catch_warnings():
             warnings.simplefilter("ignore", pf.Notice)
             pf.read_matrix(path, **options)
