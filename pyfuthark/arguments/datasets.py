@@ -127,6 +127,17 @@ def loaded(entry: Entry, case: Case, directory: Path) -> Dataset:
     return _dataset(entry, case.name, found)
 
 
+def as_result(entry: Entry, found: list[Any]) -> Any:
+    """Values that were written out one after another, as a call of `entry` would return them."""
+    context = context_of(entry.program)
+    types = context.library.entry_points[entry.name].outputs
+    results = grouped(context, types, found)
+    if results is None:
+        count = counted(len(found), "value")
+        raise ValueError(f"{entry.name} gives {', '.join(types)}, but its output has {count}")
+    return results[0] if len(results) == 1 else tuple(results)
+
+
 def _dataset(entry: Entry, name: str, found: list[Any]) -> Dataset:
     types = [parameter.type for parameter in entry.inputs]
     arguments = grouped(context_of(entry.program), types, found)

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from pyfuthark.arguments import blocks, datasets, values
 from pyfuthark.arguments.blocks import Case
-from pyfuthark.binding.program import Entry, Program, context_of, load
-from pyfuthark.binding.values.storing import grouped
+from pyfuthark.binding.program import Entry, Program, load
 from pyfuthark.checking.differences import Leaf, leaves
 from pyfuthark.checking.judging import Expectation, Judge, Verdict
 from pyfuthark.checking.patterns import matches
 from pyfuthark.errors import CompileError, FutharkError
-from pyfuthark.support.wording import counted, quoted
+from pyfuthark.support.wording import quoted
 
 # As with `futhark test`.
 _NOT_FOR_TESTING = frozenset({"disable", "notest", "no_multicore"})
@@ -85,13 +84,7 @@ def _expected_output(entry: Entry, case: Case, directory: Path) -> list[Leaf] | 
         written = values.from_file(directory / case.output)
     else:
         written = values.from_text(case.output, "the expected output")
-    context = context_of(entry.program)
-    types = context.library.entry_points[entry.name].outputs
-    results = grouped(context, types, written)
-    if results is None:
-        count = counted(len(written), "value")
-        raise ValueError(f"{entry.name} gives {', '.join(types)}, but its output has {count}")
-    return list(leaves(results[0] if len(results) == 1 else tuple(results)))
+    return list(leaves(datasets.as_result(entry, written)))
 
 
 def _rejected(path: Path, pattern: str) -> Verdict:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pyfuthark.arguments import values
+from pyfuthark.arguments import datasets, values
 from pyfuthark.binding.program import Entry, build_of, context_of
-from pyfuthark.binding.values.storing import grouped, is_opaque, to_bytes
+from pyfuthark.binding.values.storing import is_opaque, to_bytes
 from pyfuthark.errors import FutharkError, ToolchainError
 from pyfuthark.toolchain.compilers import commands
 from pyfuthark.toolchain.compilers.choosing import futhark_of_version
@@ -51,9 +51,7 @@ def interpreted(entry: Entry, arguments: Sequence[Any], timeout: float | None) -
         if failure := _FAILURE.search(done.stderr):
             raise FutharkError(f"{failure[2]} at {failure[1]}")
         return None
-    outputs = context.library.entry_points[entry.name].outputs
     try:
-        results = grouped(context, outputs, values.from_text(done.stdout, "its output"))
+        return datasets.as_result(entry, values.from_text(done.stdout, "its output"))
     except ValueError:  # it prints records and sums in a form that nothing reads
         return None
-    return results and (results[0] if len(results) == 1 else tuple(results))

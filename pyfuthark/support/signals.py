@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
 
-TERMINATING = (signal.SIGTERM, signal.SIGHUP)
+_TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 
 # Handlers that are sure to abandon a Futhark call, so that it may as well be stopped for them.
 ABANDONING: dict[int, object] = {signal.SIGINT: signal.default_int_handler}
@@ -35,7 +35,7 @@ def before_termination(last_words: Callable[[], None]) -> None:
 
 def _fatal_signals() -> list[signal.Signals]:
     default = signal.SIG_DFL
-    return [n for n in TERMINATING if signal.getsignal(n) in (default, ABANDONING.get(n, default))]
+    return [n for n in _TERMINATING if signal.getsignal(n) in (default, ABANDONING.get(n, default))]
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C, SIGTERM and SIGHUP back until the block ends."""
     received: list[int] = []
     # A handler that was not set from Python is None, and could not be put back.
-    held = [n for n in (signal.SIGINT, *TERMINATING) if signal.getsignal(n) is not None]
+    held = [n for n in (signal.SIGINT, *_TERMINATING) if signal.getsignal(n) is not None]
     with _handled_then_raised(held, lambda number, frame: received.append(number), received):
         yield
 
