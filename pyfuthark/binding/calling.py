@@ -7,6 +7,8 @@ import numpy as np
 
 from pyfuthark.binding.context import Context, SizeError
 from pyfuthark.binding.library import Library
+from pyfuthark.binding.recording import recorder
+from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.binding.values.codecs import codec_for
 from pyfuthark.binding.values.primitives import ArrayCodec
 from pyfuthark.binding.values.records import with_prefix
@@ -26,12 +28,23 @@ class Caller:
     def call(self, context: Context, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
         if named or len(arguments) != len(self._inputs):
             arguments = self._in_order(arguments, named)
-        with context.lock, Scope(context) as scope:
+        recording = recorder.current()
+        with context.lock:
+            return self._call(context, arguments, recording)
+
+    def _call(
+        self, context: Context, arguments: tuple[Any, ...], recording: Recorder | None
+    ) -> Any:
+        """All of this but `context.call` is converting and copying."""
+        if context.closed:
+            raise ValueError(f"{context.library.build.name} is closed")
+        scope = Scope(context)
+        try:
             inputs = self._convert(arguments, scope)
             inputs_end = scope.mark()
             slots = [scope.slot(codec) for codec in self._outputs]
             try:
-                context.call(self._entry.name, self._function, slots + inputs)
+                context.call(self._entry.name, self._function, slots + inputs, recording)
             except SizeError as error:
                 raise ValueError(f"{error}: {self._shapes(arguments)}{self._reminder}") from None
             # A result made in a consumed argument's memory is then its only owner.
@@ -40,6 +53,8 @@ class Caller:
                 return self._outputs[0].from_c(slots[0], scope)
             outputs = zip(self._outputs, slots, strict=True)
             return tuple(codec.from_c(slot, scope) for codec, slot in outputs)
+        finally:
+            scope.__exit__()
 
     def validate(self, context: Context, arguments: tuple[Any, ...]) -> None:
         """Raise as a call would if an argument is of the wrong type."""

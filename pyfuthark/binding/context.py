@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyfuthark.binding.library import Library
-from pyfuthark.binding.recording import recorder
+from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.signals import ABANDONING
 from pyfuthark.toolchain.cpu import usable_cores
@@ -25,6 +25,7 @@ KEPT_BYTES = 256 << 20
 Garbage = deque[tuple[Callable[[Any, Any], int], Any]]
 
 _contexts: "weakref.WeakSet[Context]" = weakref.WeakSet()
+_main_thread = threading.main_thread().ident
 
 
 class SizeError(ValueError):
@@ -80,29 +81,33 @@ class Context:
             raise _error_for(message)
         self._tune_scheduler()
 
-    def call(self, entry: str, function: Callable[..., int], arguments: list[Any]) -> None:
+    def call(
+        self,
+        entry: str,
+        function: Callable[..., int],
+        arguments: list[Any],
+        recording: Recorder | None,
+    ) -> None:
         """Run an entry point's C function, without the GIL, and raise if it fails."""
-        if self.closed:
-            raise ValueError(f"{self.library.build.name} is closed")
         if self._lost_workers:
             self._restart_workers()
-        recording = recorder.current()
+        lib, pointer = self.library.lib, self.pointer
         try:
-            self.library.lib.pf_guard_begin_call(self.pointer, _stopping_signals())
+            lib.pf_guard_begin_call(pointer, _stopping_signals())
             if recording is None:
-                status = function(self.pointer, *arguments)
+                status = function(pointer, *arguments)
             else:
-                run = functools.partial(function, self.pointer, *arguments)
+                run = functools.partial(function, pointer, *arguments)
                 status = recording.call(self, entry, run)
-            message = self._take_message()
+            pending = lib.pf_guard_end_call(pointer)
         except BaseException:  # from a signal's handler, at any point above
             self._take_message()
             raise
-        if status != 0 or message:  # see guard/division.h for a failure with no status
-            message = message or f"{entry} was stopped"
+        if status != 0 or pending:  # see guard/division.h for a failure with no status
+            error = _error_for(self._text_of(pending) or f"{entry} was stopped")
             if recording is not None:
-                recording.failed(str(_error_for(message)))
-            raise _error_for(message)
+                recording.failed(str(error))
+            raise error
 
     def failure(self) -> Exception:
         """The error that a C function other than an entry point has just reported."""
@@ -118,7 +123,8 @@ class Context:
                 self.lock.release()
 
     def tidy(self) -> None:
-        _free_garbage(self.pointer, self._garbage)
+        if self._garbage:
+            _free_garbage(self.pointer, self._garbage)
         self.library.lib.pf_guard_trim(self.pointer, self.kept_bytes)
 
     def close(self) -> None:
@@ -156,7 +162,9 @@ class Context:
             self.library.lib.pf_probe_set_split(self.pointer, self.split)
 
     def _take_message(self) -> str | None:
-        message = self.library.lib.pf_guard_end_call(self.pointer)
+        return self._text_of(self.library.lib.pf_guard_end_call(self.pointer))
+
+    def _text_of(self, message: Any) -> str | None:
         if not message:
             return None
         text: bytes = self.library.ffi.string(message)
@@ -199,7 +207,7 @@ def _error_for(message: str) -> Exception:
 def _stopping_signals() -> int:
     """A bit for each. A program with a handler of its own may want the call to finish."""
     bits = 0
-    if threading.get_ident() == threading.main_thread().ident:
+    if threading.get_ident() == _main_thread:
         for number, handler in ABANDONING.items():
             # signal.getsignal makes an enum of the handler, which takes a third of a small call.
             bits |= (_signal.getsignal(number) is handler) << number
@@ -207,6 +215,8 @@ def _stopping_signals() -> int:
 
 
 def _repair_all() -> None:
+    global _main_thread
+    _main_thread = threading.get_ident()
     for context in list(_contexts):
         context.repair_after_fork()
 
