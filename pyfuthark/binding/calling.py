@@ -30,7 +30,9 @@ class Caller:
             arguments = self._in_order(arguments, named)
         recording = recorder.current()
         with context.lock:
-            return self._call(context, arguments, recording)
+            if recording is None:
+                return self._call(context, arguments, None)
+            return recording.bracket(functools.partial(self._call, context, arguments, recording))
 
     def _call(
         self, context: Context, arguments: tuple[Any, ...], recording: Recorder | None

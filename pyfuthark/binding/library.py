@@ -36,10 +36,6 @@ class Library:
         ffi, lib = self._open((splice.HEADERS / "futhark_ffi_api.h").read_text("utf-8"))
         return SimpleNamespace(ffi=ffi, lib=lib)
 
-    @functools.cached_property
-    def line_table(self) -> bytes:
-        return (self.build.directory / artifact.LINES).read_bytes()
-
     def _open(self, *declarations: str) -> tuple[Any, Any]:
         directory = self.build.directory
         ffi = cffi.FFI()

@@ -90,7 +90,11 @@ def command(
     failure: BaseException | None = None
     with workload.opened(threads) as (entry, datasets):
         diagnosis = Diagnosis(
-            entry, baseline=not no_baseline, sequential=sequential, sampling=not no_sampling
+            entry,
+            baseline=not no_baseline,
+            sequential=sequential,
+            sampling=not no_sampling,
+            datasets=len(datasets),
         )
         try:
             for dataset in datasets:
@@ -99,7 +103,7 @@ def command(
             failure = error
 
     recorded = diagnosis.profile()
-    if failure is None or recorded.recording.groups:
+    if failure is None or len(recorded.recording.tables["calls"]):
         save(recorded, workload.output)
         print_summary(recorded.data)
     if failure is not None:

@@ -13,10 +13,11 @@ from pyfuthark.profiling.inflation import baselines_table
 from pyfuthark.profiling.lines import lines_table, samples_table
 from pyfuthark.profiling.notes import dropped_events, notes_on
 from pyfuthark.profiling.serial import serial_stretches, serial_table
+from pyfuthark.profiling.stacks import functions_table, stacks_table
 
 _OF_A_DATASET = (
     *("counters", "tasks", "events", "calls", "breakdown", "serial", "lines", "findings"),
-    *("samples", "baselines", "loops"),
+    *("samples", "stacks", "functions", "baselines", "loops"),
 )
 
 
@@ -48,6 +49,7 @@ def _joined(table: str, parts: dict[str, ProfileData]) -> pd.DataFrame:
 def _analysed(frames: Frames, recording: Recording) -> ProfileData:
     tasks = tables.tasks_table(frames)
     stretches = serial_stretches(frames)
+    stacks = stacks_table(frames)
     programs = tables.programs_table(recording)
     has_workers = any(group.worker for group in recording.groups)
 
@@ -69,6 +71,8 @@ def _analysed(frames: Frames, recording: Recording) -> ProfileData:
         notes=[*notes_on(frames, programs), *recording.notes],
         scaling=None,
         samples=by_worker(samples_table(frames), optional=("task",)),
+        stacks=published(stacks, optional=("task",)),
+        functions=published(functions_table(stacks, frames.sources)),
         baselines=published(baselines_table(frames)),
         loops=published(tables.loops_table(frames)),
     )

@@ -23,6 +23,8 @@ class ProfileData:
     notes: list[str]  # what a reader must know to trust the tables, such as why they are empty
     scaling: pd.DataFrame | None
     samples: pd.DataFrame = field(default_factory=pd.DataFrame)
+    stacks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    functions: pd.DataFrame = field(default_factory=pd.DataFrame)
     baselines: pd.DataFrame = field(default_factory=pd.DataFrame)
     loops: pd.DataFrame = field(default_factory=pd.DataFrame)  # the outermost, for the timeline
     datasets: "dict[str, ProfileData]" = field(default_factory=dict)  # each one's own tables

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pyfuthark.binding.recording.rows import Recording
-from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
+from pyfuthark.toolchain.locations import links, stack_of
+from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
 _GROUP_TYPES = {
@@ -25,7 +26,7 @@ _GROUP_TYPES = {
 _SEQUENTIAL_TYPES = {"program": "str", "entry": "str", "dataset": "str", "wall_ns": "int64"}
 _SEQUENTIAL_TYPES |= {"multicore_ns": "int64"}
 _OPTIONAL_TEXT = {"location", "parent", "after", "before", "file", "before_task", "after_task"}
-_OPTIONAL_TEXT |= {"error", "hottest_line"}
+_OPTIONAL_TEXT |= {"error", "hottest_line", "caller"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Frames:
     gaps: pd.DataFrame
     task_times: pd.DataFrame
     ticks: pd.DataFrame  # the sampler's counts, from which `p.samples` is made
-    calls: pd.DataFrame  # has the columns of its group, and is indexed by call
+    allocations: pd.DataFrame  # these two have the columns of their group
+    calls: pd.DataFrame  # indexed by call
     events: pd.DataFrame
     loops: pd.DataFrame
     sources: dict[str, dict[str, str]]
@@ -81,6 +83,12 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
 
     calls = of_groups("calls")
     calls = calls.assign(call=calls.index, error=_texts(calls.index, recording.errors))
+    places = dict(enumerate(recording.places))
+    calls["caller"] = _texts(calls["caller"], places)
+    # Each program's peak is that of one call.
+    allocations = of_groups("allocations")
+    highest = allocations.sort_values("highest_peak").groupby("program")["group"].last()
+    allocations["peak_bytes"] *= allocations["group"].isin(highest)
 
     def of_calls(name: str) -> pd.DataFrame:
         return raw[name][raw[name]["call"].isin(calls.index)]
@@ -101,7 +109,8 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         task_times=at_sites(
             of_calls("task_times").join(calls[["group", *_GROUP_TYPES]], on="call")
         ),
-        ticks=_named_ticks(at_sites(of_groups("ticks")), sites, sources),
+        ticks=_named_ticks(at_sites(of_groups("ticks")), sites, places),
+        allocations=allocations.assign(stack=_texts(allocations["stack"], places)),
         calls=calls.rename_axis(None),
         events=of_calls("events"),
         loops=of_calls("loops"),
@@ -120,15 +129,16 @@ def _texts(keys: Iterable[Any], texts: Mapping[Any, str]) -> Any:
     return np.array([texts.get(key, "") for key in keys], object)
 
 
-def _named_ticks(
-    ticks: pd.DataFrame, sites: pd.DataFrame, sources: Mapping[str, Mapping[str, str]]
-) -> pd.DataFrame:
+def _named_ticks(ticks: pd.DataFrame, sites: pd.DataFrame, places: dict[int, str]) -> pd.DataFrame:
     tasks = sites.set_index(["program", "site"])["task"].to_dict()
-    files = {(p, n): file for p, own in sources.items() for n, file in enumerate(own, 1)}
+    chains = {number: links(places[number]) for number in set(ticks["stack"])}
+    ends = {number: chain[-1] for number, chain in chains.items() if chain}
     return ticks.assign(
         serial=ticks["level"] != "parloop",
         after=_texts(zip(ticks["program"], ticks["after"], strict=True), tasks),
-        file=_texts(zip(ticks["program"], ticks["file"], strict=True), files),
+        file=_texts(ticks["stack"], {number: file for number, (file, _) in ends.items()}),
+        line=np.array([ends.get(number, ("", 0))[1] for number in ticks["stack"]], np.int64),
+        stack=_texts(ticks["stack"], {number: stack_of(chain) for number, chain in chains.items()}),
         activity=_texts(ticks["activity"], dict(enumerate(ACTIVITIES))),
     )
 

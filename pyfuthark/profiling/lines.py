@@ -1,4 +1,4 @@
-"""Time on source lines: the tasks' work, by their locations, and the samples."""
+"""Time on source lines: the tasks' work, by their locations, the samples, and memory."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames, typed_table
-from pyfuthark.profiling.locations import source_lines, spans
+from pyfuthark.profiling.stacks import MEMORY
+from pyfuthark.toolchain.locations import links, own_link, source_lines, spans
 
 NO_LOCATION = "(tasks with no location)"
 SERIAL_CODE = "(serial code)"
 
 _TYPES = {"program": "str", "file": "str", "line": "Int64", "text": "str"}
-_SUMS = ["work_ns", "inclusive_ns", "innermost_ns", "sampled_ns", "samples"]
+_SUMS = ["work_ns", "inclusive_ns", "innermost_ns", "sampled_ns", "samples", "total_ns", *MEMORY]
 _Sources = Mapping[str, Mapping[str, str]]
 _Line = tuple[str, str, int | None, str]  # program, file, line, text
 
@@ -35,17 +36,26 @@ def lines_table(tasks: pd.DataFrame, serial: pd.DataFrame, frames: Frames) -> pd
     for name in ("sampled_ns", "samples"):
         for line, amount in zip(sampled, frames.ticks[name], strict=True):
             sums[name][line] += amount
+    stacks = frames.ticks[["program", "stack", "sampled_ns"]].to_numpy()
+    for innermost, (program, stack, sampled_ns) in zip(sampled, stacks, strict=True):
+        callers = [_line(frames.sources, program, *link) for link in links(stack)]
+        sums["total_ns"].update(dict.fromkeys([*callers, innermost], sampled_ns))
+    for program, stack, *amounts in frames.allocations[["program", "stack", *MEMORY]].to_numpy():
+        link = own_link(stack)
+        line = _line(frames.sources, program, *link) if link else (program, "", None, SERIAL_CODE)
+        for name, amount in zip(MEMORY, amounts, strict=True):
+            sums[name][line] += amount
 
-    lines = dict.fromkeys([*sums["inclusive_ns"], *sampled])
+    lines = dict.fromkeys(line for amounts in sums.values() for line in amounts)
     rows = [(*line, *(sums[name][line] for name in _SUMS)) for line in lines]
     table = typed_table(rows, _TYPES | dict.fromkeys(_SUMS, "int64"))
     table["share"] = table["work_ns"] / max(table["work_ns"].sum(), 1)
     table["sampled_share"] = table["sampled_ns"] / max(table["sampled_ns"].sum(), 1)
-    order = ["work_ns", "inclusive_ns", "sampled_ns"]
+    order = ["sampled_ns", "total_ns", "work_ns", "inclusive_ns"]
     return table.sort_values(order, ascending=False, kind="stable")[
         [
             *["file", "line", "text", "work_ns", "share", "inclusive_ns", "innermost_ns"],
-            *["program", "sampled_ns", "samples", "sampled_share"],
+            *["program", "sampled_ns", "samples", "sampled_share", "total_ns", *MEMORY],
         ]
     ]
 

@@ -41,6 +41,8 @@ class Profile:
     breakdown = _FromData[pd.DataFrame]()
     lines = _FromData[pd.DataFrame]()
     samples = _FromData[pd.DataFrame]()
+    stacks = _FromData[pd.DataFrame]()
+    functions = _FromData[pd.DataFrame]()
     baselines = _FromData[pd.DataFrame]()
     serial = _FromData[pd.DataFrame]()
     findings = _FromData[pd.DataFrame]()

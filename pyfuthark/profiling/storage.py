@@ -13,23 +13,22 @@ import pandas as pd
 
 from pyfuthark.binding.recording.rows import (
     DTYPES,
+    PLACES,
     CallGroup,
     ProgramFacts,
     Recording,
     Rows,
     SequentialTime,
 )
+from pyfuthark.profiling.migration import brought_up_to_date
 from pyfuthark.profiling.scaling import scaling_table
 from pyfuthark.support.files import StrPath, written_whole
 from pyfuthark.support.limits import check_archive
 
 FORMAT = "pyfuthark profile"
-VERSION = 2
+VERSION = 3
 _HEADER = "profile.json"
 _BASELINE = "baseline/"
-_IN_THE_FILE = {"group": "sheet", "task_times": "samples"}  # a column and a table
-_NEW_IN_2 = ("ticks", "loops", "page_faults")  # tables and a column
-_ABSENT_FROM_1: dict[str, Any] = {"errors": {}, "notes": [], "baseline": None, "sequential": []}
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _BAD_CONTENTS = (LookupError, MemoryError, TypeError, ValueError)
 
@@ -48,27 +47,19 @@ def write_recording(path: StrPath, recording: Recording, scaling: pd.DataFrame |
 def _stored(recording: Recording, archive: zipfile.ZipFile, folder: str) -> dict[str, Any]:
     """Write the tables, and return the rest for the header."""
     for name, rows in recording.tables.items():
-        with archive.open(_member(folder, name), "w", force_zip64=True) as member:
-            columns = [(_as_stored(column), np.int64) for column in rows.dtype.names or ()]
-            np.save(member, rows.view(columns), allow_pickle=False)
+        with archive.open(f"{folder}{name}.npy", "w", force_zip64=True) as member:
+            np.save(member, rows, allow_pickle=False)
     baseline = recording.baseline
     return {
         "began_unix_ns": recording.began_unix_ns,
         "programs": [asdict(facts) for facts in recording.programs],
-        "sheets": [asdict(group) for group in recording.groups],
+        "groups": [asdict(group) for group in recording.groups],
+        "places": recording.places,
         "errors": recording.errors,
         "notes": recording.notes,
         "baseline": baseline and _stored(baseline, archive, folder + _BASELINE),
         "sequential": [asdict(time) for time in recording.sequential],
     }
-
-
-def _as_stored(name: str) -> str:
-    return _IN_THE_FILE.get(name, name)
-
-
-def _member(folder: str, table: str) -> str:
-    return f"{folder}{_as_stored(table)}.npy"
 
 
 def read_recording(path: StrPath) -> tuple[Recording, pd.DataFrame | None]:
@@ -104,18 +95,30 @@ def _unreadable(header: Any) -> str | None:
 
 
 def _contents(header: Any, archive: zipfile.ZipFile) -> tuple[Recording, pd.DataFrame | None]:
-    version = header["version"]
-    recording = _restored(_ABSENT_FROM_1 | header if version == 1 else header, archive, "", version)
+    recording = _restored(header, archive, "", header["version"])
     return recording, None if header["scaling"] is None else scaling_table(header["scaling"])
 
 
 def _restored(header: Any, archive: zipfile.ZipFile, folder: str, version: int) -> Recording:
+    def read(name: str) -> Rows:
+        # Read whole, so that its checksum is tested before NumPy believes any of it.
+        rows: Rows = np.load(io.BytesIO(archive.read(f"{folder}{name}.npy")), allow_pickle=False)
+        return rows
+
+    if version < VERSION:
+        header, tables = brought_up_to_date(header, read, version)
+    else:
+        tables = {name: read(name) for name in DTYPES}
+    for name, rows in tables.items():
+        if rows.ndim != 1 or rows.dtype != DTYPES[name]:
+            raise ValueError(f"its table of {name} has the wrong columns")
     baseline = header["baseline"]
     recording = Recording(
         began_unix_ns=header["began_unix_ns"],
         programs=[ProgramFacts(**facts) for facts in header["programs"]],
-        groups=[CallGroup(**group) for group in header["sheets"]],
-        tables={name: _table(archive, folder, name, version) for name in DTYPES},
+        groups=[CallGroup(**group) for group in header["groups"]],
+        tables=tables,
+        places=[str(place) for place in header["places"]],
         errors={int(call): str(text) for call, text in dict(header["errors"]).items()},
         notes=[str(note) for note in header["notes"]],
         baseline=_restored(baseline, archive, folder + _BASELINE, version) if baseline else None,
@@ -125,26 +128,13 @@ def _restored(header: Any, archive: zipfile.ZipFile, folder: str, version: int) 
     return recording
 
 
-def _table(archive: zipfile.ZipFile, folder: str, name: str, version: int) -> Rows:
-    absent = _NEW_IN_2 if version == 1 else ()
-    if name in absent:
-        return np.zeros(0, DTYPES[name])
-    # Read whole, so that its checksum is tested before NumPy believes any of it.
-    stored: Rows = np.load(io.BytesIO(archive.read(_member(folder, name))), allow_pickle=False)
-    columns = [column for column in DTYPES[name].names or () if column not in absent]
-    if stored.ndim != 1 or stored.dtype.names != tuple(map(_as_stored, columns)):
-        raise ValueError(f"its table of {name} has the wrong columns")
-    rows = np.zeros(len(stored), DTYPES[name])
-    rows[columns] = stored
-    return rows
-
-
 def _check_references(recording: Recording) -> None:
     programs = [group.program for group in recording.groups]
     programs += [time.program for time in recording.sequential]
     if any(program not in range(len(recording.programs)) for program in programs):
         raise ValueError("it refers to a program that it does not hold")
     counts = {"group": len(recording.groups), "call": len(recording.tables["calls"])}
+    counts |= dict.fromkeys(PLACES.values(), len(recording.places))
     for name, rows in recording.tables.items():
         for column in counts.keys() & set(rows.dtype.names or ()):
             if ((rows[column] < 0) | (rows[column] >= counts[column])).any():

@@ -107,7 +107,8 @@ def calls_table(frames: Frames) -> pd.DataFrame:
     return frames.calls[
         [
             *["call", "program", "entry", "threads", "wall_ns", "peak_bytes"],
-            *["start_ns", "split", "failed", "count", "spin", "error", "worker"],
+            *["start_ns", "split", "failed", "count", "spin", "error"],
+            *["binding_ns", "caller", "worker"],
         ]
     ]
 

@@ -10,6 +10,7 @@ HEADER = "program.h"
 MANIFEST = "program.json"
 FACTS = "build.json"
 LINES = "lines.bin"  # see line_table.py
+STACKS = "stacks.json"  # what the numbers in the lines and in the probe's allocations stand for
 
 
 @dataclass(frozen=True, eq=False)

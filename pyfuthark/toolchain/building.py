@@ -23,11 +23,14 @@ from pyfuthark.toolchain.compilers.futhark import Futhark
 from pyfuthark.toolchain.compilers.versions import caveat
 from pyfuthark.toolchain.cpu import cpu_level
 from pyfuthark.toolchain.faults import refuse_known_faults
-from pyfuthark.toolchain.runtime import splice
+from pyfuthark.toolchain.runtime import chains, splice
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
 
 # Beside all of the runtime.
-_SHAPE_A_BUILD = ("building.py", "faults.py", "line_table.py", "compilers/c_compiler.py")
+_SHAPE_A_BUILD = (
+    *("building.py", "faults.py", "line_table.py", "locations.py"),
+    "compilers/c_compiler.py",
+)
 
 _notice_once = functools.cache(notice)
 
@@ -150,19 +153,24 @@ class _Recipe:
         library = directory / artifact.LIBRARY
         with tempfile.TemporaryDirectory(dir=directory) as scratch:
             c_file = Path(scratch, "program.c")
-            self._generate(sources, c_file)
-            c_source, sites = instrumented(c_file.read_text("utf-8"), self.futhark.version, sources)
-            c_file.write_text(c_source, "utf-8")
+            dump = self._generate(sources, c_file)
+            ours = instrumented(c_file.read_text("utf-8"), dump, self.futhark.version, sources)
+            c_file.write_text(ours.c_source, "utf-8")
             self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
             shutil.move(c_file.with_suffix(".h"), directory / artifact.HEADER)
             shutil.move(c_file.with_suffix(".json"), directory / artifact.MANIFEST)
-        facts = {**self._facts(sources), "sites": sites}
+        facts = {**self._facts(sources), "sites": ours.sites}
         (directory / artifact.FACTS).write_text(json.dumps(facts))
-        (directory / artifact.LINES).write_bytes(line_table(library, list(sources)))
+        lines, stacks = line_table(library, ours.marks)
+        (directory / artifact.LINES).write_bytes(lines)
+        named = {"stacks": stacks, "origins": ours.origins, "has_chains": ours.has_chains}
+        (directory / artifact.STACKS).write_text(json.dumps(named))
         seal(directory)
 
-    def _generate(self, sources: dict[str, str], c_file: Path) -> None:
-        with ThreadPoolExecutor(1) as beside:
+    def _generate(self, sources: dict[str, str], c_file: Path) -> str:
+        """Write the C, and return the same code with its chains of calls."""
+        with ThreadPoolExecutor(2) as beside:
+            dump = beside.submit(self._dump_chains)
             inspection = beside.submit(refuse_known_faults, self.futhark, self.program, sources)
             try:
                 self.futhark.compile(self.program, c_file.with_suffix(""), safe=self.safe)
@@ -173,3 +181,10 @@ class _Recipe:
             inspection.result()
         if self._read(list(sources)) != sources:
             raise CompileError(f"{self.program.name!r} changed while it was compiled: try again")
+        return dump.result()
+
+    def _dump_chains(self) -> str:
+        try:
+            return self.futhark.dump(self.program, *["--safe"] * self.safe, *chains.PASSES)
+        except (CompileError, ToolchainError):  # a profile then says that stacks are short
+            return ""

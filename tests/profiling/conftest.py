@@ -29,6 +29,7 @@ class Constructed:
         self.threads, self.source, self.entry, self.split = threads, source, entry, split
         self.first_number = first_number
         self.sites = []
+        self.places = {"": 0}
         self.rows = {name: [] for name in DTYPES}
 
     def task(
@@ -96,6 +97,9 @@ class Constructed:
         return self
 
     def add(self, table, **fields):
+        """A `stack` or a `caller` is given as text."""
+        for field in {"stack", "caller"} & fields.keys():
+            fields[field] = self.places.setdefault(fields[field], len(self.places))
         self.rows[table].append(fields)
 
     def total(self, table, field):
@@ -109,9 +113,8 @@ class Constructed:
                     tables[name][field][position] = value
         tools = ("0.25.32", "clang", ["-O3"], "x86-64-v3", "A CPU", 64)
         program = ProgramFacts("a.fut", "digest", self.sites, {"a.fut": self.source}, *tools)
-        return Recording(
-            0, [program], [CallGroup(0, self.entry, self.threads, self.split, "")], tables
-        )
+        group = CallGroup(0, self.entry, self.threads, self.split, "")
+        return Recording(0, [program], [group], tables, list(self.places))
 
     def profile(self):
         return Profile(self.recording())

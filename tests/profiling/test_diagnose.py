@@ -8,7 +8,7 @@ import pytest
 import pyfuthark as pf
 from pyfuthark.binding.recording.rows import SequentialTime
 from pyfuthark.profiling.profile import Profile
-from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
+from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 XS = np.arange(8000)
 MS = 1_000_000
@@ -57,7 +57,7 @@ def grown(constructed):
         for facts in made.sites:
             facts["traits"] = traits
         for activity, samples in activities.items() if sampled else ():
-            where = {"site": site + 1, "file": 1, "line": 7 if activity == "atomic" else 2}
+            where = {"site": site + 1, "stack": "a.fut:7" if activity == "atomic" else "a.fut:2"}
             made.add("ticks", activity=ACTIVITIES.index(activity), samples=samples, **where)
         return made.one_call().recording()
 

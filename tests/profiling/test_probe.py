@@ -40,7 +40,7 @@ def test_c_that_a_rewrite_does_not_match_is_refused(generated, futhark, old, new
         assert "seq_flag" in old or "scan_stage" in old
         pytest.skip(f"Futhark {futhark.version} has the other kind of scan")
     with pytest.raises(pf.ToolchainError, match=f"does not know .* Futhark {futhark.version}"):
-        instrumented(generated.replace(old, new), futhark.version, ["counted.fut"])
+        instrumented(generated.replace(old, new), "", futhark.version, {"counted.fut": ""})
 
 
 def test_escaped_file_names(generated):
@@ -63,7 +63,9 @@ def test_it_compiles_for_other_platforms(generated, futhark, target, tmp_path):
     zig = find_zig()
     if zig is None:
         pytest.skip("cross-compiling needs ziglang")
-    (tmp_path / "a.c").write_text(instrumented(generated, futhark.version, ["counted.fut"])[0])
+    (tmp_path / "a.c").write_text(
+        instrumented(generated, "", futhark.version, {"counted.fut": ""})[0]
+    )
     flags = ["-target", target, "-std=gnu11", "-O0", "-g0", "-fno-sanitize=all", "-I", HEADERS]
     environment = os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(tmp_path)}
     subprocess.run([*zig.command, *flags, "-c", "a.c"], cwd=tmp_path, env=environment, check=True)

@@ -15,8 +15,8 @@ from pyfuthark.binding.recording import recorder as recording
 from pyfuthark.binding.recording import rows as recording_rows
 from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.profiling.profile import Profile
-from pyfuthark.toolchain.runtime.line_marks import ACTIVITIES
 from pyfuthark.toolchain.runtime.splice import HEADERS
+from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 XS = np.arange(60_000)
 

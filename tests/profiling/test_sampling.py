@@ -17,13 +17,14 @@ from elftools.elf.elffile import ELFFile
 
 import pyfuthark as pf
 from pyfuthark.binding.program import build_of, context_of
-from pyfuthark.binding.recording import buffers, ticking
+from pyfuthark.binding.recording import ticking
 from pyfuthark.toolchain.compilers.versions import is_before
 from pyfuthark.toolchain.cpu import is_linux_x86_64
 
 SAMPLED = Path(__file__).parent.parent / "programs" / "sampled.fut"
 COSTLY, WAVY, SHUFFLED, CROWDED, REGROWN = 6, 9, 23, 26, 34
 ENOUGH = 200
+TICK_NS = 503_003
 
 pytestmark = pytest.mark.skipif(not is_linux_x86_64(), reason="sampling needs Linux on x86-64")
 
@@ -38,7 +39,7 @@ def program(futhark):
 
 @pytest.fixture(autouse=True)
 def quick_ticks(monkeypatch):
-    monkeypatch.setattr(buffers, "TICK_NS", 503_003)
+    monkeypatch.setattr(ticking.shared_signal, "tick_ns", lambda _: TICK_NS)
 
 
 def sampled(entry, *arguments):
@@ -73,7 +74,7 @@ def test_a_fused_task_is_told_apart_by_line(program):
     row = profile.lines.set_index("line").loc[COSTLY]
     assert row["work_ns"] == 0
     assert row["text"].startswith("loop x for")
-    assert row["sampled_ns"] == row["samples"] * buffers.TICK_NS
+    assert row["sampled_ns"] == row["samples"] * TICK_NS
     assert profile.lines["sampled_ns"].sum() == profile.samples["sampled_ns"].sum()
 
 

@@ -12,6 +12,7 @@ import pyfuthark as pf
 
 VERSION_1 = Path(__file__).with_name("version-1.pfprof")
 VERSION_2 = Path(__file__).with_name("version-2.pfprof")
+VERSION_3 = Path(__file__).with_name("version-3.pfprof")
 
 
 def test_round_trip(counted, tmp_path):
@@ -64,9 +65,18 @@ def test_version_2_still_opens():
     assert profile.tasks["inflation"].notna().sum() == 1
     assert profile.baselines["sequential_ns"].tolist() == [12_345_678]
     assert profile.data.loops["call"].tolist() == [0, 1]
+    assert profile.stacks.loc[0, ["stack", "functions"]].tolist() == ["sampled.fut:6", ("costly",)]
 
 
-@pytest.mark.parametrize("saved", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_version_3_still_opens():
+    profile = pf.load_profile(VERSION_3)
+    assert profile.stacks["functions"][0] == ("launching", "everywhere", "churn")
+    assert profile.lines["peak_bytes"].sum() == profile.calls["peak_bytes"].max() == 16_000
+    assert set(profile.calls["caller"]) == {"study.py:4"}
+    assert (profile.calls["binding_ns"] > 0).all()
+
+
+@pytest.mark.parametrize("saved", [VERSION_1, VERSION_2, VERSION_3], ids="123")
 def test_truncation_or_a_flipped_byte_never_gives_wrong_tables(saved, tmp_path):
     whole, path = saved.read_bytes(), tmp_path / "damaged"
     expected = pf.load_profile(saved).recording
@@ -93,11 +103,11 @@ def npy(array):
 @pytest.mark.parametrize(
     ("header", "members", "words"),
     [
-        ({"version": 3}, {}, "version 3.*upgrade pyfuthark"),
+        ({"version": 4}, {}, "version 4.*upgrade pyfuthark"),
         ({"format": "other"}, {}, "not a pyfuthark profile"),
         ({"sheets": []}, {}, "refers to a group"),
         ({"programs": []}, {}, "refers to a program"),
-        ({}, {"events.npy": npy(np.arange(3))}, "wrong columns"),
+        ({}, {"events.npy": npy(np.arange(3))}, "damaged"),
         ({}, {"events.npy": npy(np.array([{}]))}, "damaged"),  # it would need pickle
     ],
 )

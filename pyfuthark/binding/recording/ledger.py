@@ -11,6 +11,7 @@ from pyfuthark.binding.recording.rows import (
     CALL,
     DTYPES,
     KEYS,
+    PLACES,
     CallGroup,
     ProgramFacts,
     Recording,
@@ -29,6 +30,7 @@ class Ledger:
         self._began_unix_ns = time.time_ns()
         self._programs: list[ProgramFacts] = []
         self._groups: dict[CallGroup, int] = {}
+        self._places = {"": 0}
         self._errors: dict[int, str] = {}
         self._absorbed = {name: np.zeros(0, DTYPES[name]) for name in KEYS}
         self._absorbed_surplus = np.zeros(0, CALL)
@@ -42,6 +44,9 @@ class Ledger:
 
     def group_number(self, group: CallGroup) -> int:
         return self._groups.setdefault(group, len(self._groups))
+
+    def place_number(self, place: str) -> int:
+        return self._places.setdefault(place, len(self._places))
 
     def add_error(self, call: int, message: str) -> None:
         if len(self._errors) < MAX_ERRORS:
@@ -63,6 +68,9 @@ class Ledger:
         tables = {name: rows.copy() for name, rows in recording.tables.items()}
         for name in [*KEYS, "calls"]:
             tables[name]["group"] = groups[tables[name]["group"]]
+        places = np.array([self.place_number(place) for place in recording.places], np.int64)
+        for name, column in PLACES.items():
+            tables[name][column] = places[tables[name][column]]
         for name in KEYS:
             self._absorbed[name] = summed(name, [self._absorbed[name], tables[name]])
 
@@ -75,15 +83,15 @@ class Ledger:
     def snapshot(self, live: Iterable[GroupBuffers], lengths: dict[str, int]) -> Recording:
         """A copy of it all, with the sums in `live`, and no log longer than `lengths` says."""
         live = list(live)
-        sums = [buffers.sums() for buffers in live]
+        sums = [buffers.sums(self.place_number) for buffers in live]
         tables = {name: log.rows()[: lengths.get(name)] for name, log in self.logs.items()}
         for name in KEYS:
             tables[name] = summed(name, [self._absorbed[name], *(own[name] for own in sums)])
         surplus = [self._absorbed_surplus, *(buffers.surplus for buffers in live)]
         tables["calls"] = np.concatenate([tables["calls"], _one_row_a_group(surplus)])
         programs, groups = list(self._programs), list(self._groups)
-        errors, notes = dict(self._errors), list(self.notes)
-        return Recording(self._began_unix_ns, programs, groups, tables, errors, notes)
+        places, errors, notes = list(self._places), dict(self._errors), list(self.notes)
+        return Recording(self._began_unix_ns, programs, groups, tables, places, errors, notes)
 
     def _absorb_logs(self, tables: dict[str, Rows], errors: dict[int, str]) -> None:
         calls = self.logs["calls"]
@@ -107,7 +115,7 @@ def _one_row_a_group(parts: list[Rows]) -> Rows:
     calls = calls[calls["count"] > 0]
     groups = np.unique(calls["group"])
     sums = np.zeros(len(groups), CALL)
-    combine = {"group": np.min, "start_ns": np.min, "peak_bytes": np.max}
+    combine = {"group": np.min, "start_ns": np.min, "peak_bytes": np.max, "caller": np.min}
     for row, group in enumerate(groups):
         own = calls[calls["group"] == group]
         for name in CALL.names or ():

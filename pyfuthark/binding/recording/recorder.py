@@ -2,18 +2,24 @@
 
 import operator
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Protocol, Self
+from types import FrameType
+from typing import Any, Protocol, Self, TypeVar
 
 from pyfuthark.binding.library import Library
 from pyfuthark.binding.recording import ticking
 from pyfuthark.binding.recording.buffers import GroupBuffers
+from pyfuthark.binding.recording.code_map import code_map
 from pyfuthark.binding.recording.ledger import Ledger
 from pyfuthark.binding.recording.rows import CallGroup, ProgramFacts, Recording
 from pyfuthark.toolchain.cpu import cpu_name, usable_cores
+
+T = TypeVar("T")
 
 MAX_EVENTS = 250_000
 MAX_CALLS = 100_000
@@ -61,7 +67,8 @@ class Recorder:
     """Records the calls that a thread, or an asyncio task, makes inside a `with` block.
 
     With `rehearsed_threads`, tasks are cut up as if there were that many threads. A recorder that
-    is `within` another hands its calls on to that one too.
+    is `within` another hands its calls on to that one too. Without a `tick_ns`, it samples as fast
+    as it can afford.
     """
 
     def __init__(
@@ -70,12 +77,14 @@ class Recorder:
         rehearsed_threads: int = 0,
         *,
         sampling: bool = False,
+        tick_ns: int = 0,
         within: "Recorder | None" = None,
         every_thread: bool = False,
     ) -> None:
         if operator.index(max_events) < 0:
             raise ValueError(f"max_events cannot be negative, but it is {max_events}")
         self.sampling = bool(sampling)
+        self._tick_ns = tick_ns
         self._max_events = max_events
         self._rehearsed_threads = rehearsed_threads
         self._every_thread = every_thread
@@ -96,6 +105,8 @@ class Recorder:
         self._before_call: dict[str, int] = {}  # the logs' lengths, while a call runs
         self._running: Recordable | None = None
         self._last_call: int | None = None  # its row, if it has one
+        self._last_buffers: GroupBuffers | None = None
+        self._c_began_ns = self._c_ended_ns = 0
 
     def __enter__(self) -> Self:
         self._thread = threading.get_ident()
@@ -125,21 +136,48 @@ class Recorder:
             inner._outer = outer
         self._inner = []
 
+    @property
+    def samples(self) -> int:
+        return sum(buffers.samples for buffers in self._buffers.values())
+
+    def ration_events(self, shares: int) -> None:
+        """Leave the room for events to so many data sets, of which one is about to run."""
+        for name in ("events", "loops"):
+            self._ledger.logs[name].ration(shares)
+
+    def prepare(self, context: Recordable, entry: str) -> GroupBuffers:
+        """Make ready for such calls. That takes long enough to let workers fall asleep."""
+        settings = context.threads, context.split, context.spins
+        key = (context.library, entry, *settings, _dataset.get())
+        if key not in self._buffers:
+            self._buffers[key] = self._new_buffers(context, entry)
+        return self._buffers[key]
+
+    def bracket(self, convert_and_call: Callable[[], T]) -> T:
+        """Add its caller to the `call` that this makes, and the time that it takes round it."""
+        self._last_buffers = None
+        began_ns = time.perf_counter_ns()
+        try:
+            return convert_and_call()
+        finally:
+            self._note_binding(began_ns, time.perf_counter_ns())
+
+    def _note_binding(self, began_ns: int, ended_ns: int) -> None:
+        if self._last_buffers is None:
+            return
+        is_summed = self._last_call is None
+        rows = self._last_buffers.surplus if is_summed else self._ledger.logs["calls"]
+        row, arguments_ns = rows[self._last_call or 0], self._c_began_ns - began_ns
+        row["arguments_ns"] += arguments_ns
+        row["binding_ns"] += arguments_ns + ended_ns - self._c_ended_ns
+        row["caller"] = 0 if is_summed else self._ledger.place_number(_caller())
+
     def call(self, context: Recordable, entry: str, run: Callable[[], int]) -> int:
         """Record `run()`, which calls `entry` and returns its status. Needs the context's lock."""
+        self._c_began_ns = time.perf_counter_ns()
         lib, logs = context.library.lib, self._ledger.logs
-        key = (
-            context.library,
-            entry,
-            context.threads,
-            context.split,
-            context.spins,
-            _dataset.get(),
-        )
-        buffers = self._buffers.get(key)
-        if buffers is None:
-            buffers = self._buffers[key] = self._new_buffers(context, entry)
-        group = buffers.struct
+        self._last_buffers = self.prepare(context, entry)
+        group = self._last_buffers.struct
         self._last_call = len(logs["calls"]) if logs["calls"].room else None
         try:
             self._running = context
@@ -166,6 +204,7 @@ class Recorder:
             if self.sampling:
                 ticking.shared_signal.give_back(self)
             self._running = None
+            self._c_ended_ns = time.perf_counter_ns()
 
     def failed(self, message: str) -> None:
         """Note the error of the call that has just ended."""
@@ -204,7 +243,10 @@ class Recorder:
     def _new_buffers(self, context: Recordable, entry: str) -> GroupBuffers:
         library, ledger = context.library, self._ledger
         facts = _facts(library.build)
-        obstacle = ticking.obstacle(library) if self.sampling else None
+        code = code_map(library.build.directory)
+        obstacle = ticking.obstacle(facts.name, code) if self.sampling else None
+        if not code.has_chains:
+            ledger.notes[ticking.NO_CHAINS.format(facts.name)] = None
         if obstacle:
             ledger.notes[obstacle] = None
         group = CallGroup(
@@ -218,12 +260,34 @@ class Recorder:
             dataset=_dataset.get(),
         )
         number = ledger.group_number(group)
-        buffers = GroupBuffers(library.ffi, number, context.threads, len(facts.sites), ledger.logs)
+        sites = len(facts.sites)
+        buffers = GroupBuffers(library.ffi, number, context.threads, sites, code, ledger.logs)
         buffers.struct.origin_ns = ledger.origin_ns
         buffers.struct.rehearsed_threads = self._rehearsed_threads
         if group.sampled:
-            buffers.sample(library.line_table)
+            library.lib.pf_sampler_prepare()
+            buffers.sample(self._tick_ns or ticking.shared_signal.tick_ns(library.lib))
         return buffers
+
+
+def _caller() -> str:
+    """The innermost line of Python that is not ours. Our own commands have none."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package == "click":
+            break
+        if package not in ("pyfuthark", "contextlib"):
+            return f"{_shown(frame.f_code.co_filename)}:{frame.f_lineno}"
+        frame = frame.f_back
+    return ""
+
+
+def _shown(file: str) -> str:
+    """Profiles are passed round, so they name no folder above the working one."""
+    with suppress(OSError):
+        file = file.removeprefix(os.getcwd() + os.sep)  # noqa: PTH109 (pathlib doubles a small call)
+    return file.rpartition(os.sep)[2] if file.startswith(os.sep) else file
 
 
 def _facts(build: Any) -> ProgramFacts:

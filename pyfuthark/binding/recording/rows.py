@@ -26,15 +26,18 @@ LOSS = _integers(
 GAP = _integers("after runs wall_ns preempted_ns")
 CALL = _integers(
     "group count failed start_ns wall_ns peak_bytes own_ns work_ns imbalance_ns iterations"
+    " binding_ns arguments_ns caller"
 )
 EVENT = _integers("call site thread depth start_ns end_ns start stop")
 TASK_TIME = _integers("call site wall_ns")
 OUTER_LOOP = _integers("call site start_ns end_ns")
+ALLOCATED = _integers("allocations allocated_bytes peak_bytes")
 TALLY = _integers("key samples")
 GAPS_PER_SITE = 8
-TALLIES = 16384
-FILE_BITS = 14
-LINE_BITS = 22
+SPARE_ORIGINS = 3
+TALLIES = 32768
+PARENT_BITS = 16
+STACK_BITS = 22
 ACTIVITY_BITS = 3
 
 # Tables that are sums, and the fields that say what a row is the sum for.
@@ -42,19 +45,23 @@ KEYS = {
     "counters": ["group", "site", "thread"],
     "losses": ["group", "site"],
     "gaps": ["group", "site", "after"],
-    "ticks": ["group", "site", "after", "file", "line", "activity"],
+    "ticks": ["group", "site", "after", "stack", "activity"],
+    "allocations": ["group", "stack"],
 }
 DTYPES = {
     "counters": np.dtype(_integers("group thread site").descr + COUNTER.descr),
     "losses": np.dtype(_integers("group site").descr + LOSS.descr),
     "gaps": np.dtype(_integers("group site").descr + GAP.descr),
     # Tallies, unpacked. In serial code between tasks, `after` is the task before it; else -1.
-    "ticks": _integers("group site after file line activity samples sampled_ns"),
+    "ticks": _integers("group site after stack activity samples sampled_ns"),
+    # `peak_bytes` is the stack's part of the group's `highest_peak`.
+    "allocations": np.dtype(_integers("group stack highest_peak").descr + ALLOCATED.descr),
     "calls": CALL,
     "events": EVENT,
     "loops": OUTER_LOOP,
     "task_times": TASK_TIME,
 }
+PLACES = {"ticks": "stack", "allocations": "stack", "calls": "caller"}  # see `Recording.places`
 
 
 @dataclass(frozen=True)
@@ -108,6 +115,8 @@ class Recording:
     tables: dict[str, Rows] = field(
         default_factory=lambda: {name: np.zeros(0, dtype) for name, dtype in DTYPES.items()}
     )
+    # What a `stack` or a `caller` is a position in: Futhark's stacks and Python's lines.
+    places: list[str] = field(default_factory=lambda: [""])
     errors: dict[int, str] = field(default_factory=dict)  # by call
     notes: list[str] = field(default_factory=list)  # on what could not be measured
     baseline: "Recording | None" = None  # the same calls on one thread
@@ -118,8 +127,12 @@ def summed(table: str, parts: list[Rows]) -> Rows:
     """Join parts of one of the tables in `KEYS`, adding up the rows that have the same key."""
     rows = np.concatenate([np.zeros(0, DTYPES[table]), *parts])
     _, first, places = np.unique(rows[KEYS[table]], return_index=True, return_inverse=True)
+    if table == "allocations":
+        highest = np.zeros(rows["group"].max(initial=0) + 1, np.int64)
+        np.maximum.at(highest, rows["group"], rows["highest_peak"])
+        rows["peak_bytes"] *= rows["highest_peak"] == highest[rows["group"]]
     result: Rows = rows[first]
     for name in set(rows.dtype.names or ()) - set(KEYS[table]):
         result[name] = 0
-        np.add.at(result[name], places, rows[name])
+        (np.maximum if "peak" in name else np.add).at(result[name], places, rows[name])
     return result

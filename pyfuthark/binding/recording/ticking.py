@@ -6,22 +6,32 @@ from typing import Any
 
 import cffi
 
-from pyfuthark.binding.library import Library
+from pyfuthark.binding.recording.code_map import CodeMap
 from pyfuthark.toolchain.cpu import is_linux_x86_64
 
 NO_TIMER = (
     "Some threads were not sampled, so `sampled_ns` is too low: the system refused them a timer"
     " (see `ulimit -i`), or every real-time signal was blocked or in use."
 )
+NO_CHAINS = (
+    "The compiler's chains of calls could not be matched with the code of {}, so some stacks hold"
+    " only their innermost line. All else is measured as usual."
+)
+
+# A signal costs about 2 us on bare metal, and up to 30 us in a virtual machine. Neither tick is
+# round, so that samples do not keep step with the kernel's own.
+FASTEST_TICK_NS = 251_801
+SLOWEST_TICK_NS = 2_518_003
+_COST_SHARE = 0.01
 
 
-def obstacle(library: Library) -> str | None:
-    """A note on why calls into `library` cannot be sampled by line."""
+def obstacle(name: str, code: CodeMap) -> str | None:
+    """A note on why calls of this program cannot be sampled by line."""
     if not is_linux_x86_64():
         return "Time is sampled by line only on Linux on x86-64. All else is measured as usual."
-    if not library.line_table:
+    if not code.lines:
         return (
-            f"{library.build.name} was built without line tables, so it was not sampled by line."
+            f"{name} was built without line tables, so it was not sampled by line."
             " Take -g0 or -s out of PYFUTHARK_CFLAGS."
         )
     return None
@@ -35,6 +45,18 @@ class _SharedSignal:
         self._users: set[object] = set()
         self._number: Any = cffi.FFI().new("int *")
         self._lib: Any = None
+        self._cost_ns = 0
+
+    def tick_ns(self, lib: Any) -> int:
+        """The shortest time between samples that keeps their cost to its share."""
+        if not self._cost_ns:
+            user = object()
+            try:
+                self._cost_ns = lib.pf_sampler_cost_ns(self.borrow(lib, user))
+            finally:
+                self.give_back(user)
+        affordable_ns = int(self._cost_ns / _COST_SHARE) | 1 if self._cost_ns else SLOWEST_TICK_NS
+        return min(max(affordable_ns, FASTEST_TICK_NS), SLOWEST_TICK_NS)
 
     def borrow(self, lib: Any, user: object) -> int:
         """The signal's number, or 0 if none is free."""

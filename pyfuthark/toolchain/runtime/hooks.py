@@ -1,10 +1,13 @@
-"""Calls of our code where the scheduler's wrappers see nothing: idle workers, entries and scans."""
+"""Calls of our code where the scheduler's wrappers see nothing: idling, entries, memory, scans."""
 
 from pyfuthark.toolchain.runtime.rewriting import expect, in_functions, replace, substitute
 from pyfuthark.toolchain.runtime.sites import Site
 
 _ENTRY = "ret = futrts_entry_"
 _CLAIM = "__atomic_fetch_add(&((int64_t *) work_index_mem_"
+
+_LAST_REFERENCE = "            free(block->references);\n"
+_AFTER_GUARD = '#include "guard/memory.h"\n'
 
 _QUEUE = "struct subtask_queue {\n"
 _AFTER_QUEUE = "/* A subtask that can be executed by a worker */\n"
@@ -28,6 +31,11 @@ def let_workers_spin(c_source: str) -> str:
 
 
 def add_hooks(c_source: str, sites: list[Site]) -> str:
+    for old, new in {
+        _LAST_REFERENCE: f"pf_probe_unref(ctx, block); {_LAST_REFERENCE}",
+        _AFTER_GUARD: f'{_AFTER_GUARD}#include "probe/memory.h"\n',
+    }.items():
+        c_source = replace(c_source, old, new)
     entries = c_source.count("\nint futhark_entry_") // 2  # declared, then defined
     c_source = substitute(
         c_source,

@@ -1,20 +1,38 @@
 """Every edit between the C that Futhark generates and the C that is compiled, in order."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
+from typing import NamedTuple
 
+from pyfuthark.toolchain.runtime.chains import with_chains
 from pyfuthark.toolchain.runtime.hooks import add_hooks, let_workers_spin
-from pyfuthark.toolchain.runtime.line_marks import mark_lines
+from pyfuthark.toolchain.runtime.line_marks import Mark, mark_lines
+from pyfuthark.toolchain.runtime.origins import credit_allocations
 from pyfuthark.toolchain.runtime.overlap import tell_blocks_apart
 from pyfuthark.toolchain.runtime.rewriting import generated_by
 from pyfuthark.toolchain.runtime.sites import Sites, instrument
 from pyfuthark.toolchain.runtime.splice import splice
+from pyfuthark.toolchain.runtime.statements import statements_of
 from pyfuthark.toolchain.runtime.traits import traits_of
 
 
-def instrumented(generated: str, futhark_version: str, files: Collection[str]) -> tuple[str, Sites]:
-    """The C to compile, and its tasks and loops. `files` are the program's sources."""
+class Instrumented(NamedTuple):
+    c_source: str
+    sites: Sites
+    marks: list[Mark]
+    origins: list[str]
+    has_chains: bool
+
+
+def instrumented(
+    generated: str, dump: str, futhark_version: str, sources: Mapping[str, str]
+) -> Instrumented:
+    """`dump` is what `futhark dev` prints after `chains.PASSES`."""
+    generated, has_chains = with_chains(generated, dump)
     c_source = splice(generated, futhark_version)
     with generated_by(futhark_version):
         c_source, sites = instrument(let_workers_spin(c_source), traits_of(generated))
         c_source = tell_blocks_apart(add_hooks(c_source, sites["sites"]))
-        return mark_lines(c_source, sites["sites"], files), sites
+        program = statements_of(c_source, sites["sites"], sources)
+        origins = credit_allocations(program, sources)
+        c_source, marks = mark_lines(f"#define PF_ORIGINS {len(origins)}\n{c_source}", program)
+    return Instrumented(c_source, sites, marks, origins, has_chains)

@@ -1,7 +1,7 @@
 """Edits to generated C that fail the build when the C is not what they were written for."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from pyfuthark.errors import ToolchainError
@@ -52,6 +52,11 @@ def substitute(
 def functions(program: str) -> dict[str, str]:
     """The text of each generated function that returns a status, by name."""
     return {function["name"]: function[0] for function in _FUNCTION.finditer(program)}
+
+
+def with_functions(program: str, texts: Mapping[str, str]) -> str:
+    """`program` with new texts for some of its `functions`."""
+    return _FUNCTION.sub(lambda function: texts.get(function["name"], function[0]), program)
 
 
 def in_functions(program: str, marker: str | re.Pattern[str], rewrite: Callable[[str], str]) -> str:

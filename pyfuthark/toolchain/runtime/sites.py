@@ -42,6 +42,7 @@ _COPY = (
     r"\blmad_copy_\db\(ctx, (?P<rank>\d+), .*, (?P<shape>\(int64_t \[\]\) \{[^{}\n]*\})\);"
 )
 _STRUCTS = ("struct scheduler_segop {", "struct scheduler_parloop {")
+_FIELDS = "int pf_site, pf_cutting, pf_combines, pf_has_callers;"
 
 
 def instrument(c_source: str, traits: Mapping[str, Traits]) -> tuple[str, Sites]:
@@ -50,6 +51,7 @@ def instrument(c_source: str, traits: Mapping[str, Traits]) -> tuple[str, Sites]
     expect(len(launches) == len(_CALL.findall(c_source)), "it launches tasks in a new way")
 
     sites = _describe(c_source, traits)
+    of_entries = _launched_by_entries(c_source)
     numbers = {site["name"]: number for number, site in enumerate(sites)}
     tasks = " ".join(f"X({n}, {s['name']})" for n, s in enumerate(sites) if s["level"] == "task")
 
@@ -59,15 +61,25 @@ def instrument(c_source: str, traits: Mapping[str, Traits]) -> tuple[str, Sites]
         cutting = f"PF_CUT_{sites[number]['cutting'].upper()}"
         combines = int(sites[number]["kind"] not in ("segmap", "copy"))
         fields = {"pf_site": number, "pf_cutting": cutting, "pf_combines": combines}
+        fields["pf_has_callers"] = int(name not in of_entries)
         return launch[0] + "".join(f" {struct}.{name} = {value};" for name, value in fields.items())
 
     rewritten = _LAUNCH.sub(numbered, c_source)
     for struct in _STRUCTS:
-        rewritten = replace(rewritten, struct, f"{struct} int pf_site, pf_cutting, pf_combines;")
+        rewritten = replace(rewritten, struct, f"{struct} {_FIELDS}")
     rewritten = _time_serial_copies(rewritten, sites)
     defines = f"#define PF_SITES {len(sites)}\n#define PF_TASKS(X) {tasks}\n"
     digest = hashlib.sha256(c_source.encode()).hexdigest()[:16]
     return defines + rewritten, {"digest": digest, "sites": sites}
+
+
+def _launched_by_entries(c_source: str) -> set[str]:
+    """The tasks and loops that are in no function but an entry point."""
+    texts = functions(c_source)
+    found = re.findall(r"\bret = (futrts_entry_\w+)\(", c_source)
+    for name in found:
+        found += re.findall(r"[._]fn = (futhark_mc_\w+);", texts[name])
+    return set(found)
 
 
 def _time_serial_copies(c_source: str, sites: list[Site]) -> str:

@@ -16,6 +16,8 @@ struct pf_group {
   void *counters;  // PF_COUNTERS_PER_THREAD for each thread.
   void *losses;  // One for each site.
   void *gaps;  // PF_GAPS_PER_SITE for each site, and as many for the end of the call.
+  void *allocated;  // PF_ORIGINS_PER_THREAD for each thread.
+  int64_t highest_peak;  // Of the call whose `peak_bytes` are in thread 0's rows of `allocated`.
   void *surplus;  // The sum of the calls that no longer fit in their log.
   struct pf_log *calls;
   struct pf_log *events;
@@ -30,10 +32,16 @@ struct pf_group {
   int64_t unsampled_threads;  // How often a thread worked on a call without a timer.
 };
 
+// Must come before a library's first sampled call, which it would otherwise slow.
+void pf_sampler_prepare(void);
+
 // Handles a real-time signal that nothing else uses, if there is one, and stores its number.
 // Returning it stores 0. No exception in Python can come between the deed and the record.
 void pf_sampler_take_signal(void *taken);
 void pf_sampler_return_signal(void *taken);
+
+// How long a thread is held up by one signal from a timer. 0 if that could not be measured.
+int64_t pf_sampler_cost_ns(int signal);
 
 // Cuts static tasks into `parts` parts from now on. 0 leaves them to the scheduler.
 void pf_probe_set_split(struct futhark_context *, int parts);

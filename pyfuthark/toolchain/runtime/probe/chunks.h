@@ -14,7 +14,8 @@ struct pf_loop {
   struct pf_log *events;  // NULL if no more are kept.
   struct pf_region *region;  // NULL if its one part has all the threads to itself.
   int64_t origin_ns;
-  int32_t call_number, site;
+  int64_t call_number : 21, site : 23;
+  int64_t callers : 20;  // See `struct pf_base`.
 
   int64_t chunks, work_ns, longest_ns;  // Chunks update these atomically.
   struct pf_region opened;
@@ -49,6 +50,7 @@ struct pf_chunk {
   struct pf_counter *counter;
   struct pf_event *event;
   struct pf_watch watch;
+  struct pf_base outer_base;
   int64_t start, stop, preempted_before, waiting_since;
   int tid;
   bool is_open;
@@ -63,9 +65,9 @@ PF_INLINE void pf_prepare_chunk(struct pf_chunk *chunk, struct pf_loop *loop, in
   __builtin_prefetch(&chunk->counter->preempted_ns, 1);
   chunk->outer = chunk->thread->frame;
   chunk->thread->frame = &chunk->frame;
-  if (chunk->outer == NULL) {
-    chunk->thread->ticker.stack_top = (uintptr_t)__builtin_frame_address(0);
-  }
+  chunk->outer_base = chunk->thread->ticker.base;
+  chunk->thread->ticker.base =
+      (struct pf_base){(uintptr_t)__builtin_frame_address(0), (int)loop->callers};
   chunk->is_open = false;
 }
 
@@ -130,6 +132,7 @@ PF_INLINE int pf_run_part(struct pf_chunk *chunk, int64_t start, int64_t stop, i
     pf_close_chunk(chunk);
   }
   chunk->thread->frame = chunk->outer;
+  chunk->thread->ticker.base = chunk->outer_base;
   // The scheduler's join is relaxed. The fences show all the above to the launching thread.
   __atomic_thread_fence(__ATOMIC_RELEASE);
   return err;

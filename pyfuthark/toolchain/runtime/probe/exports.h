@@ -83,6 +83,19 @@ static void pf_log_task_times(struct pf_probe *probe) {
   }
 }
 
+static void pf_log_peak(struct pf_probe *probe) {
+  struct pf_holdings *holdings = &probe->holdings;
+  if (holdings->peak > probe->group->highest_peak) {
+    probe->group->highest_peak = holdings->peak;
+    for (int origin = 0; origin < PF_ORIGINS; origin++) {
+      pf_allocated_at(probe, 0, origin)->peak_bytes = pf_held_at_peak(holdings, origin);
+    }
+  }
+  if (holdings->peak > 0) {
+    memset(holdings, 0, sizeof *holdings);
+  }
+}
+
 static void pf_log_call(struct pf_probe *probe) {
   struct pf_call *call = &probe->call;
   struct pf_call *sum = probe->group->surplus;
@@ -117,6 +130,7 @@ void pf_probe_end(struct futhark_context *ctx, int failed) {
 
   pf_add_own_counters(ctx, +1);
   pf_log_task_times(probe);
+  pf_log_peak(probe);
   pf_log_call(probe);
   probe->group = NULL;
 }

@@ -46,8 +46,9 @@ static int pf_record_loop(struct scheduler *scheduler, struct scheduler_parloop 
       .fn = task->fn, .args = task->args, .threads = probe->threads,
       .counters = pf_counter_at(probe, 0, task->pf_site),
       .events = keeps_events ? events : NULL, .region = frame->region,
-      .origin_ns = probe->group->origin_ns, .call_number = (int32_t)probe->call_number,
-      .site = task->pf_site};
+      .origin_ns = probe->group->origin_ns, .call_number = probe->call_number,
+      .site = task->pf_site,
+      .callers = task->pf_has_callers ? pf_callers_here(&probe->threads[tid].ticker) : 0};
   if (loop.region == NULL && task->info.nsubtasks != 1) {
     loop.opened.number = ++probe->regions;
     loop.region = &loop.opened;

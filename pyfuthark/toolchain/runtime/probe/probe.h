@@ -24,6 +24,10 @@ enum {
 #include "split.h"
 #include "tasks.h"
 
+// In probe/memory.h, which needs the context.
+struct memblock;
+static void pf_probe_unref(struct futhark_context *, const struct memblock *);
+
 static inline int pf_probe_scheduler_init(struct scheduler *scheduler, int threads, double kappa) {
   scheduler->pf_probe = NULL;
   return scheduler_init(scheduler, threads, kappa);

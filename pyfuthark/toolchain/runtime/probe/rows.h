@@ -39,6 +39,7 @@ struct pf_call {
   int64_t work_ns;  // Chunks.
   int64_t imbalance_ns;
   int64_t iterations;  // Of its outermost tasks. It tells calls on different inputs apart.
+  int64_t binding_ns, arguments_ns, caller;  // Python fills these in.
 };
 
 // One chunk.
@@ -56,23 +57,32 @@ struct pf_task_time {
   int64_t call, site, wall_ns;
 };
 
-// The samples that have one key: a thread's `doing` plus 1, a file, a line and an activity.
+// One origin of allocations (see origins.py) on one thread.
+struct pf_allocated {
+  int64_t allocations, allocated_bytes;
+  int64_t peak_bytes;  // On thread 0: what it held at the peak of the call with the highest.
+};
+
+// A node in the tree of calls. Its key holds a thread's `doing` plus 1, its parent's row plus 1, a
+// stack and an activity. A node with no `doing` only leads to others, and has no samples.
 struct pf_tally {
   int64_t key, samples;
 };
 
-#define PF_TALLIES 16384
-#define PF_FILE_BITS 14
-#define PF_LINE_BITS 22
+#define PF_TALLIES 32768
+#define PF_PARENT_BITS 16
+#define PF_STACK_BITS 22
 #define PF_ACTIVITY_BITS 3
 
 enum { PF_COMPUTE, PF_ATOMIC, PF_COPY, PF_ALLOCATION, PF_LIBRARY, PF_PAGE_FAULT };
 
 // The machine code from `address` up to the next row's. toolchain/line_table.py writes these.
+// Stacks are numbered as in the build's list. 0 is the empty one.
 struct pf_code {
   int32_t address;
-  int32_t file;  // From 1, in the order of the build's sources. 0 if the code has no line.
-  int32_t line, activity;
+  int32_t stack;  // From the C function that holds the code.
+  int32_t callers;  // The part of it that leads to what this code calls or launches.
+  int32_t activity;
 };
 
-#define PF_RUNTIME (-1)  // The file of code that works for whichever line called it.
+#define PF_RUNTIME (-1)  // The stack of code that works for whichever line called it.

@@ -17,6 +17,9 @@
 // Reading the page faults is a system call, so it is done at most this often.
 #define PF_FAULTS_EVERY_NS 250000
 
+#define PF_TRIALS 9
+#define PF_TRIAL_TICK_NS 150000
+
 #include "ticks.h"
 
 // The system calls themselves: before glibc 2.34 their wrappers are in librt, and allocate.
@@ -45,6 +48,16 @@ static void pf_on_signal(int number, siginfo_t *info, void *interrupted) {
     ticker->on_tick(ticker, info->si_overrun, interrupted);
     errno = saved;
   }
+}
+
+static void pf_find_own_module(void) {
+  pf_list_modules();
+  pf_own_module = pf_module_of((uintptr_t)pf_find_own_module);
+}
+
+void pf_sampler_prepare(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, pf_find_own_module);
 }
 
 void pf_sampler_take_signal(void *taken) {
@@ -76,12 +89,17 @@ static inline int64_t pf_page_faults(void) {
   return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_minflt + usage.ru_majflt : 0;
 }
 
-static bool pf_make_timer(struct pf_ticker *ticker) {
+static bool pf_make_timer(struct pf_ticker *ticker, int signal) {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+  if (signal == 0 || sigismember(&blocked, signal)) {
+    return false;
+  }
   // The kernel's `struct sigevent`, whose thread field has no name that every libc agrees on.
   struct {
     void *value;
     int signal, notify, thread, padding[11];
-  } event = {ticker, (int)ticker->group->signal, SIGEV_THREAD_ID, (int)syscall(SYS_gettid)};
+  } event = {ticker, signal, SIGEV_THREAD_ID, (int)syscall(SYS_gettid)};
   ticker->has_timer = syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &ticker->timer) == 0;
   return ticker->has_timer;
 }
@@ -92,10 +110,7 @@ static __attribute__((noinline)) void pf_wind(struct pf_ticker *ticker) {
     ticker->on_tick = pf_on_tick;
     ticker->faults = pf_page_faults();
     ticker->faults_read_at = 0;  // so that even a brief call has a reading
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    int number = (int)ticker->group->signal;
-    if (number == 0 || sigismember(&blocked, number) || !pf_make_timer(ticker)) {
+    if (!pf_make_timer(ticker, (int)ticker->group->signal)) {
       __atomic_fetch_add(&ticker->group->unsampled_threads, 1, __ATOMIC_RELAXED);
       return;
     }
@@ -131,14 +146,36 @@ static inline int pf_turn_to(struct pf_ticker *ticker, int doing, int64_t now) {
   return did;
 }
 
-static void pf_find_own_module(void) {
-  pf_list_modules();
-  pf_own_module = pf_module_of((uintptr_t)pf_find_own_module);
+static void pf_on_trial_tick(struct pf_ticker *ticker, int overruns, void *interrupted) {
+  ticker->has_worked = true;
+}
+
+// The median gap that a few signals leave in a loop that only reads the clock.
+int64_t pf_sampler_cost_ns(int signal) {
+  struct pf_ticker ticker = {.on_tick = pf_on_trial_tick, .tick_ns = PF_TRIAL_TICK_NS};
+  if (!pf_make_timer(&ticker, signal)) {
+    return 0;
+  }
+  int64_t gaps[PF_TRIALS] = {0}, before = pf_now(), end = before + 4 * PF_TRIALS * PF_TRIAL_TICK_NS;
+  pf_set_timer(&ticker, before + PF_TRIAL_TICK_NS);
+  for (int trial = 0; trial < PF_TRIALS && before < end;) {
+    int64_t now = pf_now();
+    if (ticker.has_worked) {
+      ticker.has_worked = false;
+      now = pf_now();
+      int place = trial++;
+      for (; place > 0 && gaps[place - 1] > now - before; place--) {
+        gaps[place] = gaps[place - 1];
+      }
+      gaps[place] = now - before;
+    }
+    before = now;
+  }
+  syscall(SYS_timer_delete, ticker.timer);
+  return gaps[PF_TRIALS / 2];
 }
 
 static __attribute__((noinline)) void pf_start_sampling(struct scheduler *scheduler) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, pf_find_own_module);
   struct pf_probe *probe = scheduler->pf_probe;
   if (pf_own_module == NULL) {
     probe->group->signal = 0;
@@ -152,7 +189,7 @@ static __attribute__((noinline)) void pf_start_sampling(struct scheduler *schedu
     ticker->run_down = true;
   }
   // Past our frame pointer and return address is the entry point's own frame.
-  probe->threads[0].ticker.stack_top = (uintptr_t)__builtin_frame_address(0) + 16;
+  probe->threads[0].ticker.base = (struct pf_base){(uintptr_t)__builtin_frame_address(0) + 16};
   pf_turn_to(&probe->threads[0].ticker, PF_SERIAL_AFTER(PF_SITES), 0);
 }
 
@@ -171,8 +208,11 @@ static __attribute__((noinline)) void pf_stop_sampling(struct scheduler *schedul
 
 #else
 
+void pf_sampler_prepare(void) {}
 void pf_sampler_take_signal(void *taken) {}
 void pf_sampler_return_signal(void *taken) {}
+int64_t pf_sampler_cost_ns(int signal) { return 0; }
+static inline int pf_callers_here(const struct pf_ticker *ticker) { return 0; }
 static inline int pf_turn_to(struct pf_ticker *ticker, int doing, int64_t now) { return PF_IDLE; }
 static inline void pf_start_sampling(struct scheduler *scheduler) {}
 static inline void pf_stop_sampling(struct scheduler *scheduler) {}
@@ -180,19 +220,22 @@ static inline void pf_stop_sampling(struct scheduler *scheduler) {}
 #endif
 
 // hooks.py puts these round the body of each entry point, so that no signal comes to other code.
-static inline bool pf_is_sampled(struct scheduler *scheduler) {
-  struct pf_probe *probe = scheduler->pf_probe;
-  return probe != NULL && probe->group != NULL && probe->group->tallies != NULL;
-}
-
 static inline void pf_enter(struct scheduler *scheduler) {
-  if (pf_is_sampled(scheduler)) {
-    pf_start_sampling(scheduler);
+  struct pf_probe *probe = scheduler->pf_probe;
+  if (probe != NULL && probe->group != NULL) {
+    probe->in_entry = true;
+    if (probe->group->tallies != NULL) {
+      pf_start_sampling(scheduler);
+    }
   }
 }
 
 static inline void pf_leave(struct scheduler *scheduler) {
-  if (pf_is_sampled(scheduler)) {
-    pf_stop_sampling(scheduler);
+  struct pf_probe *probe = scheduler->pf_probe;
+  if (probe != NULL && probe->group != NULL) {
+    probe->in_entry = false;
+    if (probe->group->tallies != NULL) {
+      pf_stop_sampling(scheduler);
+    }
   }
 }

@@ -6,8 +6,9 @@
 #define PF_LONG_STRETCH_NS 400000
 #define PF_OLD_READING_NS 4000000
 
-// The spare one keeps two threads' counters off the same cache line.
+// The spare ones keep two threads' counters off the same cache line.
 #define PF_COUNTERS_PER_THREAD (PF_SITES + 1)
+#define PF_ORIGINS_PER_THREAD (PF_ORIGINS + 3)
 
 // The cost of a chunk or a loop, after Cilkscale. Neither depends on which thread ran what.
 struct pf_cost {
@@ -34,6 +35,13 @@ struct pf_frame {
 #define PF_IDLE (-1)
 #define PF_SERIAL_AFTER(site) (PF_SITES + 1 + (site))
 
+// Where a thread's own stack ends, and the node for the calls that led there: in a chunk, those of
+// the thread that launched its loop.
+struct pf_base {
+  uintptr_t top;
+  int callers;
+};
+
 // What a thread shares with its signal handler.
 struct pf_ticker {
   void (*on_tick)(struct pf_ticker *, int overruns, void *interrupted);
@@ -45,7 +53,7 @@ struct pf_ticker {
   bool has_timer;
   int timer;
   int64_t tick_ns;
-  uintptr_t stack_top;
+  volatile struct pf_base base;
   int64_t cpu_ns, read_at;
   int64_t faults, faults_read_at;
 };
@@ -64,6 +72,20 @@ struct pf_watch {
   int64_t began, cpu_ns;
 };
 
+// The bytes that each origin holds during a call. See probe/memory.h.
+struct pf_holdings {
+  bool locked;
+  int64_t now, peak, peaks;
+  struct pf_holding {
+    int64_t now, at_peak, peaks_seen;
+  } of[PF_ORIGINS + 1];
+};
+
+static inline int64_t pf_held_at_peak(const struct pf_holdings *all, int origin) {
+  const struct pf_holding *own = &all->of[origin];
+  return own->peaks_seen == all->peaks ? own->at_peak : own->now;
+}
+
 struct pf_probe {
   int split;
   struct pf_group *group;  // NULL unless a call is being recorded.
@@ -71,6 +93,7 @@ struct pf_probe {
   int64_t call_number;  // Its row in the log of calls, or -1 if that is full.
   int64_t bytes_before, peak_before;
   pthread_t caller;
+  bool in_entry;
 
   char no_false_sharing[128];  // Every thread reads the above. Thread 0 writes the rest.
   struct pf_call call;
@@ -80,6 +103,8 @@ struct pf_probe {
   int previous_task;
   bool in_task;
   int64_t task_ns[PF_SITES + 1];
+  struct pf_holdings holdings;
+  char no_more_false_sharing[128];
   struct pf_thread threads[];
 };
 
@@ -123,6 +148,11 @@ static inline int64_t pf_claim_row(struct pf_log *log) {
 
 static inline struct pf_counter *pf_counter_at(struct pf_probe *probe, int tid, int site) {
   return (struct pf_counter *)probe->group->counters + (size_t)tid * PF_COUNTERS_PER_THREAD + site;
+}
+
+static inline struct pf_allocated *pf_allocated_at(struct pf_probe *probe, int tid, int origin) {
+  struct pf_allocated *rows = probe->group->allocated;
+  return rows + (size_t)tid * PF_ORIGINS_PER_THREAD + origin;
 }
 
 static inline struct pf_loss *pf_loss_at(struct pf_probe *probe, int site) {

@@ -1,10 +1,10 @@
-// What a timer's signal does: finds the Futhark line that its thread is on, and counts it.
+// What a timer's signal does: finds the Futhark stack that its thread is in, and counts it.
 
 #include <ucontext.h>
 
 #include "unwinding.h"
 
-#define PF_MAX_STEPS_OUT 16
+#define PF_MAX_STEPS_OUT 48
 #define PF_LONGEST_SEARCH 64
 #define PF_RESUME_FLAG (1 << 16)
 
@@ -25,34 +25,34 @@ static const struct pf_code *pf_code_at(const struct pf_group *group, uintptr_t 
       high = middle;
     }
   }
-  return found != NULL && found->file != PF_RUNTIME ? found : NULL;
+  return found != NULL && found->stack != PF_RUNTIME ? found : NULL;
 }
 
-// The innermost of the program's own statements on the stack.
-static const struct pf_code *pf_statement_of(const struct pf_ticker *ticker,
-                                             struct pf_registers registers) {
+// The program's own statements on a thread's stack, the innermost first. Returns their number.
+static int pf_statements_of(const struct pf_ticker *ticker, struct pf_registers registers,
+                            const struct pf_code *statements[PF_MAX_STEPS_OUT]) {
+  int count = 0;
   for (int steps = 0; steps < PF_MAX_STEPS_OUT; steps++) {
-    const struct pf_code *code = pf_code_at(ticker->group, registers.pc);
-    const struct pf_module *module = code ? NULL : pf_module_of(registers.pc);
-    if (module == NULL) {
-      return code;
+    if ((statements[count] = pf_code_at(ticker->group, registers.pc)) != NULL) {
+      count++;
     }
+    const struct pf_module *module = pf_module_of(registers.pc);
     struct pf_rule rule;
-    bool known = pf_rule_at(module, registers.pc, &rule);
-    if (!known && steps > 0) {
+    bool known = module != NULL && pf_rule_at(module, registers.pc, &rule);
+    if (!known && (steps > 0 || module == NULL)) {
       break;
     }
     if (!known) {  // A linker's stub has no rule, and no frame either.
       rule = (struct pf_rule){.from_register = PF_DWARF_RSP, .offset = 8};
     }
-    if (!pf_step_out(&registers, rule, ticker->stack_top)) {
+    if (!pf_step_out(&registers, rule, ticker->base.top)) {
       break;
     }
     if (!known && pf_module_of(registers.pc) != module) {
       break;
     }
   }
-  return NULL;
+  return count;
 }
 
 // A signal that fell due during a page fault arrives as the faulting instruction is tried again,
@@ -105,19 +105,44 @@ static int64_t pf_ticks_on_core(struct pf_ticker *ticker, int overruns) {
   return ((1 + overruns) * smax64(0, late - off_core) + late / 2) / late;
 }
 
-// The table is shared by all threads. A full one counts the rest in its last row.
-static void pf_tally(struct pf_tally *table, uint64_t key, int64_t ticks) {
+// The row of a node, which all threads share. A full table has only its last row for new ones.
+static int pf_node(struct pf_tally *table, int doing, int parent, int stack, int activity) {
+  uint64_t key = (uint64_t)(doing + 1) << PF_PARENT_BITS | (uint64_t)parent;
+  key = (key << PF_STACK_BITS | (uint64_t)stack) << PF_ACTIVITY_BITS | (uint64_t)activity;
   uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-  struct pf_tally *row = &table[PF_TALLIES];
-  for (int tries = 0; tries < PF_LONGEST_SEARCH && row == &table[PF_TALLIES]; tries++) {
-    struct pf_tally *candidate = &table[(hash + tries) % PF_TALLIES];
+  for (int tries = 0; tries < PF_LONGEST_SEARCH; tries++) {
+    int row = (int)((hash + tries) % PF_TALLIES);
     int64_t held = 0;
-    if (__atomic_compare_exchange_n(&candidate->key, &held, (int64_t)key, false, __ATOMIC_RELAXED,
+    if (__atomic_compare_exchange_n(&table[row].key, &held, (int64_t)key, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED) || held == (int64_t)key) {
-      row = candidate;
+      return row;
     }
   }
-  __atomic_fetch_add(&row->samples, ticks, __ATOMIC_RELAXED);
+  return PF_TALLIES;
+}
+
+// The row, plus 1, of the node for the calls that these statements make. 0 if there are none.
+static int pf_callers_of(const struct pf_ticker *ticker, const struct pf_code *const *statements,
+                         int count) {
+  int parent = ticker->base.callers, previous = 0;
+  while (count-- > 0) {
+    int stack = statements[count]->callers;
+    if (stack != 0 && stack != previous) {  // A recursion stands once.
+      parent = 1 + pf_node(ticker->group->tallies, PF_IDLE, parent, previous = stack, 0);
+    }
+  }
+  return parent;
+}
+
+// For a loop that is about to be launched, since its chunks run on other threads' stacks.
+static __attribute__((noinline)) int pf_callers_here(const struct pf_ticker *ticker) {
+  if (ticker->group == NULL || !ticker->has_timer) {
+    return 0;
+  }
+  const uintptr_t *frame = __builtin_frame_address(0);
+  struct pf_registers caller = {.pc = frame[1] - 1, .sp = (uintptr_t)(frame + 2), .bp = frame[0]};
+  const struct pf_code *statements[PF_MAX_STEPS_OUT];
+  return pf_callers_of(ticker, statements, pf_statements_of(ticker, caller, statements));
 }
 
 static void pf_count_tick(struct pf_ticker *ticker, int overruns, const ucontext_t *interrupted) {
@@ -126,11 +151,12 @@ static void pf_count_tick(struct pf_ticker *ticker, int overruns, const ucontext
     return;
   }
   const greg_t *registers = interrupted->uc_mcontext.gregs;
-  const struct pf_code *statement = pf_statement_of(
-      ticker, (struct pf_registers){registers[REG_RIP], registers[REG_RSP], registers[REG_RBP]});
-  uint64_t key = (uint64_t)ticker->doing + 1;
-  key = key << PF_FILE_BITS | (uint64_t)(statement ? statement->file : 0);
-  key = key << PF_LINE_BITS | (uint64_t)(statement ? statement->line : 0);
-  key = key << PF_ACTIVITY_BITS | (uint64_t)pf_activity_of(ticker, statement, registers);
-  pf_tally(ticker->group->tallies, key, ticks);
+  struct pf_registers here = {registers[REG_RIP], registers[REG_RSP], registers[REG_RBP]};
+  const struct pf_code *statements[PF_MAX_STEPS_OUT];
+  int count = pf_statements_of(ticker, here, statements);
+  const struct pf_code *innermost = count > 0 ? statements[0] : NULL;
+  struct pf_tally *table = ticker->group->tallies;
+  int row = pf_node(table, ticker->doing, pf_callers_of(ticker, statements + 1, count - 1),
+                    innermost ? innermost->stack : 0, pf_activity_of(ticker, innermost, registers));
+  __atomic_fetch_add(&table[row].samples, ticks, __ATOMIC_RELAXED);
 }
