@@ -3,7 +3,7 @@
 import dataclasses
 import operator
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from typing import Any
 
@@ -27,6 +27,13 @@ def diagnose(entry: Entry, *arguments: Any, runs: int = 5, sequential: bool = Fa
     diagnosis = Diagnosis(entry, sequential=sequential)
     diagnosis.run(arguments, runs)
     return diagnosis.profile()
+
+
+def with_more_samples(profile: Profile, again: Callable[[], object]) -> Profile:
+    """`profile`, with the samples of further calls if it has few. `again` repeats its work."""
+    asked = profile.recording
+    repeats = repeats_of(again, asked.tables["ticks"]["samples"].sum())
+    return Profile(with_samples_of(repeats, asked)) if repeats else profile
 
 
 class Diagnosis:

@@ -30,6 +30,7 @@ What to try next (after `make run`, the command is .venv/bin/pyfuthark)
   pyfuthark pca examples/expression.tsv -o results          plot a file: docs/tutorial-pca.md
   pyfuthark profile examples/particles.fut --dataset large  see why a Futhark program is slow"""
 
+_MOST_STEPS = 3
 _MOST_TASKS = 3
 _MOST_THREADS = 2
 
@@ -86,8 +87,8 @@ def hottest_tasks(profile: "Profile", folder: Path | None) -> str:
     work = max(data.breakdown["work_ns"].sum(), 1)
     lines = [
         f"Profile: Futhark took {duration(data.calls['wall_ns'].sum())} on "
-        f"{counted(data.calls['threads'].max(), 'thread')}. Of its "
-        f"{counted(len(data.tasks), 'task')} (parallel loops), these worked most:",
+        f"{counted(data.calls['threads'].max(), 'thread')}.{_hottest_steps(data.stacks)}",
+        f"Of its {counted(len(data.tasks), 'task')} (parallel loops), these worked most:",
         f"  {'task':<44}{'work':>5}{'thread':>8}{'runtime':>10}{'runs':>8}{'iterations':>12}",
     ]
     chunks = data.counters.query("level == 'parloop'").rename(columns={"name": "loop"})
@@ -104,6 +105,15 @@ def hottest_tasks(profile: "Profile", folder: Path | None) -> str:
     saved = click.format_filename((folder or Path("DIR")) / "profile.pfprof")
     how = "" if folder else "add -o DIR, then run "
     return "\n".join([*lines, shown, f"For every table, {how}`pyfuthark report {saved}`."])
+
+
+def _hottest_steps(stacks: pd.DataFrame) -> str:
+    """An entry point calls its job, which calls the method's steps."""
+    steps = [[*dict.fromkeys(functions), "", "", ""][2] for functions in stacks["functions"]]
+    times = stacks["sampled_ns"].groupby(steps).sum()
+    shares = (times[times > 0] / times.sum()).drop("", errors="ignore").nlargest(_MOST_STEPS)
+    listed = ", ".join(f"{step} {share:.0%}" for step, share in shares.items())
+    return f" Hottest steps: {listed}." if listed else ""
 
 
 def _by_thread(chunks: pd.DataFrame) -> Iterator[str]:

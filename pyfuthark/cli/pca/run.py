@@ -67,10 +67,18 @@ def run(asked: Analysis) -> bool:
         source, sheet = _read(asked, saved)
     roles = asked.roles.spelled_as_in(sheet)
 
+    def compute() -> tuple[Fit, Assessment | None]:
+        fit = saved or _fit(asked, source, threads)
+        return fit, _project(asked, source, saved, threads) if saved else None
+
     recording = pf.profile() if asked.profile else nullcontext()
     with collected_notices() as notices, _computing(asked, source) as threads, recording as profile:
-        fit = saved or _fit(asked, source, threads)
-        new = _project(asked, source, saved, threads) if saved else None
+        fit, new = compute()
+    if profile is not None and not source.in_blocks:
+        from pyfuthark.profiling.diagnose import with_more_samples
+
+        with collected_notices():  # the same again
+            profile = with_more_samples(profile, compute)
     study = studies.study(studies.with_ids_to_show(fit, source.features), sheet, roles, new)
     study = replace(study, notices=notices)
     fit = studies.keeping_named_columns(fit, fit.sheet if saved else sheet, roles, study)
