@@ -28,3 +28,9 @@ entry blur (steps: i64) (n: i64) =
         let (left, right) = (field[i, i64.max 0 (j - 1)], field[i, i64.min (n - 1) (j + 1)])
         in f32.sqrt (left / (1 + right) + right / (1 + left) + 1 / (1 + field[i, j])))
   in field[n / 2, n / 2]
+
+-- Lines 35 and 36 call line 3, at costs of 1 : 9.
+entry callers (n: i64) (steps: i64) =
+  tabulate n (\i ->
+    let light = once (steps + i % 2) (f64.i64 i)
+    in once (9 * steps + i % 2) light)

@@ -78,6 +78,8 @@ def lines() -> None:
             program.shares(1000, 100_000)
         with pf.profile() as fused:
             program.fused(1000, 20_000)
+        with pf.profile() as callers:
+            program.callers(10_000, 20_000)
     by_line = shares.lines.set_index("line")["samples"]
     print("samples on lines that cost 1 : 3 : 1:", *by_line.loc[[3, 4, 5]])
     for line, part in {3: 1 / 5, 4: 3 / 5, 5: 1 / 5}.items():
@@ -86,6 +88,8 @@ def lines() -> None:
         )
     share = fused.lines.set_index("line")["sampled_share"].loc[6]
     judge("share of a fused task on the line that calls libm", share, least=0.9)
+    light, heavy = callers.lines.set_index("line")["total_ns"].loc[[35, 36]]
+    judge("callers at 1 : 9, % off", 100 * abs(heavy / light / 9 - 1), most=10)
 
 
 def runtime() -> None:

@@ -18,11 +18,12 @@ NO_CHAINS = (
     " only their innermost line. All else is measured as usual."
 )
 
-# A signal costs about 2 us on bare metal, and up to 30 us in a virtual machine. Neither tick is
-# round, so that samples do not keep step with the kernel's own.
+# In a virtual machine a signal can cost 30 us. Neither tick is round, so that samples do not keep
+# step with the kernel's own.
 FASTEST_TICK_NS = 251_801
 SLOWEST_TICK_NS = 2_518_003
-_COST_SHARE = 0.01
+# Real code loses more than the trial does: this share measures as about 1.5%.
+_COST_SHARE = 0.0075
 
 
 def obstacle(name: str, code: CodeMap) -> str | None:
