@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from pyfuthark.binding.recording.rows import Recording
 from pyfuthark.errors import notice
 from pyfuthark.profiling.frames import Frames, frames_of, published, typed_table
-from pyfuthark.profiling.locations import span_text, spans
 from pyfuthark.profiling.matching import Mark, matched
 from pyfuthark.profiling.storage import read_recording
 from pyfuthark.support.files import StrPath
 from pyfuthark.support.wording import listed
+from pyfuthark.toolchain.locations import span_text, spans
 
 # Fewer calls than this show no spread, so a generous one is assumed.
 FEWEST_CALLS = 3

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pyfuthark.binding.recording.rows import Recording
-from pyfuthark.toolchain.locations import links, stack_of
+from pyfuthark.profiling.transposes import with_transposes
+from pyfuthark.toolchain.locations import links, spans, stack_of
 from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
@@ -70,6 +71,7 @@ def frames_of(recording: Recording, dataset: str | None = None) -> Frames:
 
 def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Frames:
     sites = _sites(recording, labels)
+    sources = {label: p.sources for label, p in zip(labels, recording.programs, strict=True)}
     group_rows = [asdict(group) | {"program": labels[group.program]} for group in recording.groups]
     groups = typed_table(group_rows, _GROUP_TYPES)
     sequential_rows = [asdict(t) | {"program": labels[t.program]} for t in recording.sequential]
@@ -94,9 +96,8 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         return raw[name][raw[name]["call"].isin(calls.index)]
 
     def at_sites(table: pd.DataFrame) -> pd.DataFrame:
-        return table.merge(sites, on=["program", "site"])
+        return with_transposes(table.merge(sites, on=["program", "site"]), sources)
 
-    sources = {label: p.sources for label, p in zip(labels, recording.programs, strict=True)}
     baseline = None
     if recording.baseline is not None:
         own_labels = _labels_in(recording, labels, recording.baseline)
@@ -131,14 +132,16 @@ def _texts(keys: Iterable[Any], texts: Mapping[Any, str]) -> Any:
 
 def _named_ticks(ticks: pd.DataFrame, sites: pd.DataFrame, places: dict[int, str]) -> pd.DataFrame:
     tasks = sites.set_index(["program", "site"])["task"].to_dict()
-    chains = {number: links(places[number]) for number in set(ticks["stack"])}
-    ends = {number: chain[-1] for number, chain in chains.items() if chain}
+    stacks = _texts(ticks["stack"], {n: stack_of(links(places[n])) for n in set(ticks["stack"])})
+    for row in np.flatnonzero(ticks["transposes"]):
+        stacks[row] = stack_of(spans(ticks["location"].iloc[row]))
+    ends = {stack: links(stack)[-1] for stack in set(stacks) if stack}
     return ticks.assign(
         serial=ticks["level"] != "parloop",
         after=_texts(zip(ticks["program"], ticks["after"], strict=True), tasks),
-        file=_texts(ticks["stack"], {number: file for number, (file, _) in ends.items()}),
-        line=np.array([ends.get(number, ("", 0))[1] for number in ticks["stack"]], np.int64),
-        stack=_texts(ticks["stack"], {number: stack_of(chain) for number, chain in chains.items()}),
+        file=_texts(stacks, {stack: file for stack, (file, _) in ends.items()}),
+        line=np.array([ends.get(stack, ("", 0))[1] for stack in stacks], np.int64),
+        stack=stacks,
         activity=_texts(ticks["activity"], dict(enumerate(ACTIVITIES))),
     )
 

@@ -1,13 +1,16 @@
 """What a reader must know before trusting a profile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
+from pyfuthark.support.wording import listed
 from pyfuthark.toolchain.compilers.versions import is_before
 
 BUSY_SHARE = 0.1
+# With fewer, a line's share is uncertain by 10 points either way.
+FEW_SAMPLES = 100
 
 
 def dropped_events(frames: Frames) -> int:
@@ -30,14 +33,20 @@ def notes_on(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:
             " of map, reduce, scan, hist and copies, but not of loops, iota or replicate."
         )
     if failed := calls["failed"].sum():
-        yield f"{failed:,} of {calls['count'].sum():,} calls failed, and count up to the failure."
+        yield (
+            f"{failed:,} of {calls['count'].sum():,} calls failed"
+            f"{_on_datasets(calls.loc[calls['failed'] > 0, 'dataset'], calls)}, and count up to"
+            " the failure."
+        )
     if dropped := dropped_events(frames):
         yield (
-            f"Events were thinned: the first {len(frames.events):,} chunks were kept and"
-            f" {dropped:,} dropped (see max_events). Every other table counts all of them."
+            f"The timeline was thinned: it keeps the first chunks, and lacks {dropped:,} later ones"
+            f"{_on_datasets(_with_dropped_events(frames), calls)}. Every other table counts them"
+            " all. Record fewer calls or a smaller input to see a timeline's end."
         )
     if summed := calls.loc[calls["count"] > 1, "count"].sum():
         yield f"The last {summed:,} calls are summed, in one row for each entry point."
+    yield from _on_the_samples(frames)
     yield from _on_the_machine(frames, programs)
     for program, version in programs[["program", "futhark_version"]].to_numpy():
         if is_before(version, "0.25.32") and (calls["program"] == program).any():
@@ -45,6 +54,29 @@ def notes_on(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:
                 f"Futhark {version} gave no source locations for {program}, so neither tasks nor"
                 " samples have lines; 0.25.32 and later do."
             )
+
+
+def _on_datasets(names: Iterable[str], calls: pd.DataFrame) -> str:
+    """Words that say which data sets are meant, if there are several."""
+    return f" (on {listed(dict.fromkeys(names))})" if calls["dataset"].nunique() > 1 else ""
+
+
+def _with_dropped_events(frames: Frames) -> Iterable[str]:
+    chunks = frames.counters[frames.counters["level"] == "parloop"].groupby("dataset")["runs"].sum()
+    kept = frames.events["call"].map(frames.calls["dataset"]).value_counts()
+    return chunks.index[chunks > kept.reindex(chunks.index, fill_value=0)]
+
+
+def _on_the_samples(frames: Frames) -> Iterator[str]:
+    calls = frames.calls
+    sampled = calls.loc[calls["sampled"] & (calls["failed"] == 0), "dataset"].unique()
+    counts = frames.ticks.groupby("dataset")["samples"].sum().reindex(sampled, fill_value=0)
+    if len(few := counts[counts < FEW_SAMPLES]):
+        yield (
+            f"There are too few samples to say where the time went: {few.sum():,}"
+            f"{_on_datasets(few.index, calls)}. For more, use a larger input or repeat the call."
+            " `pf.diagnose` and `pyfuthark profile PROGRAM.fut` repeat a short one themselves."
+        )
 
 
 def _on_the_machine(frames: Frames, programs: pd.DataFrame) -> Iterator[str]:

@@ -85,6 +85,12 @@ class Profile:
 
         perfetto.write_perfetto(self.data, path)
 
+    def to_speedscope(self, path: StrPath) -> None:
+        """Write the call stacks for speedscope."""
+        from pyfuthark.profiling.views import speedscope
+
+        speedscope.write_speedscope(self.data, path)
+
     def to_csv(self, directory: StrPath) -> None:
         """Write each table to a file of its own."""
         from pyfuthark.profiling.views import csv

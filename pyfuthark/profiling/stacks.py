@@ -35,7 +35,7 @@ def functions_table(stacks: pd.DataFrame, sources: _Sources) -> pd.DataFrame:
     total: Counter[_Function] = Counter()
     sampled = stacks.loc[stacks["samples"] > 0, ["program", "entry", "stack", "sampled_ns"]]
     for program, entry, stack, sampled_ns in sampled.to_numpy():
-        called = [_entry_point(sources[program], entry, program)]
+        called = [entry_point(sources[program], entry, program)]
         for file, line in links(stack):
             name, first_line = definition_at(sources[program], file, line)
             called.append((name, file, first_line, program))
@@ -48,7 +48,7 @@ def functions_table(stacks: pd.DataFrame, sources: _Sources) -> pd.DataFrame:
     ]
 
 
-def _entry_point(sources: Mapping[str, str], entry: str, program: str) -> _Function:
+def entry_point(sources: Mapping[str, str], entry: str, program: str) -> _Function:
     """Every stack starts there, even one that has no line of it."""
     file = program.partition(".fut#")[0].removesuffix(".fut") + ".fut"
     lines = [line for name, line in definitions(sources.get(file, "")) if name == entry]

@@ -108,7 +108,7 @@ def calls_table(frames: Frames) -> pd.DataFrame:
         [
             *["call", "program", "entry", "threads", "wall_ns", "peak_bytes"],
             *["start_ns", "split", "failed", "count", "spin", "error"],
-            *["binding_ns", "caller", "worker"],
+            *["binding_ns", "arguments_ns", "caller", "worker"],
         ]
     ]
 

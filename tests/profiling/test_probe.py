@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import pyfuthark as pf
-from pyfuthark.profiling.locations import Span, spans
 from pyfuthark.toolchain.compilers.c_compiler import find_zig
+from pyfuthark.toolchain.locations import Span, spans
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
 from pyfuthark.toolchain.runtime.sites import instrument
 from pyfuthark.toolchain.runtime.splice import HEADERS

@@ -135,4 +135,5 @@ def _slower_than_sequential(frames: Frames, race: Any) -> Iterator[Loss]:
     )
     advice = "For inputs like this one, compile the program with `futhark c`."
     lost_ns = int(calls["wall_ns"].sum() * (1 - race.wall_ns / race.multicore_ns))
-    yield Loss("slower_than_sequential", "", "", lost_ns, advice, race.program, seen, race.entry)
+    loss = Loss("slower_than_sequential", "", "", lost_ns, advice, race.program, seen, race.entry)
+    yield loss._replace(group=calls["group"].iloc[0])

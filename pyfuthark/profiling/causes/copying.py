@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from pyfuthark.profiling.causes.conversion import conversion_losses
 from pyfuthark.profiling.causes.evidence import Evidence, Loss, innermost
-from pyfuthark.profiling.locations import source_lines, span_text, spans
 from pyfuthark.support.wording import counted
+from pyfuthark.toolchain.locations import source_lines, span_text, spans
 
 _MOST_READS = 3
 _INDEXED = re.compile(r"([^\W\d][\w']*)\[[^\]]*,")
@@ -31,7 +32,9 @@ def copying_losses(evidence: Evidence, stretches: pd.DataFrame) -> Iterator[Loss
             location, seen, advice = _stored(task, moved, neighbours.get(key, ""))
         lost_ns += serial_ns.get(key, 0)
         place = location or task.task
-        yield Loss("copy", task.task, location, lost_ns, advice, task.program, seen, place)
+        loss = Loss("copy", task.task, location, lost_ns, advice, task.program, seen, place)
+        yield loss._replace(group=task.group)
+    yield from conversion_losses(evidence)
 
 
 def _inserted(task: Any, moved: str, sources: dict[str, str]) -> tuple[str, str, str]:

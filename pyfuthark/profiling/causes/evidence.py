@@ -1,21 +1,25 @@
 """What every cause draws on: each task's sums, the samples taken in it, and words for both."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
 from pyfuthark.profiling.inflation import inflation_table
-from pyfuthark.profiling.locations import spans
+from pyfuthark.profiling.stacks import entry_point
+from pyfuthark.toolchain.locations import own_link, spans, stack_of
 
 # Fewer samples than this say too little about where the time went.
 FEWEST_SAMPLES = 10
 
-_ACTIVITIES = {
+# What a sample can catch a thread doing, besides computing.
+ACTIVITIES = {
     "atomic": "atomic updates",
     "page_fault": "page faults",
     "allocation": "allocating",
     "copy": "copying",
+    "library": "libm",
 }
 
 
@@ -29,6 +33,11 @@ class Loss(NamedTuple):
     evidence: str
     place: str  # losses of one cause at one place are one finding
     hot_line: str = ""
+    stack: str = ""  # the calls that lead to the line to look at, if that is not at `location`
+    activity: str = ""  # what the samples caught that line doing
+    group: int = -1  # the calls that it is a sum over
+    after: str = ""  # the tasks on either side of serial code
+    before: str = ""
 
 
 class Evidence:
@@ -47,7 +56,8 @@ class Evidence:
         loss = Loss(
             cause, task.task, task.location, int(lost_ns), advice, task.program, seen, place
         )
-        return with_samples(loss, ticks_under(self.frames, task.program, task.task))
+        ticks = ticks_under(self.frames, task.program, task.task)
+        return with_samples(loss._replace(group=task.group), ticks)
 
 
 def family(frames: Frames, program: str, task: str) -> set[str]:
@@ -67,30 +77,53 @@ def ticks_under(frames: Frames, program: str, task: str) -> pd.DataFrame:
 
 
 def with_samples(loss: Loss, ticks: pd.DataFrame) -> Loss:
-    """Add the line on which most of these samples fell, and what they caught it doing."""
+    """Add the user's line under which most of these samples fell, and what it was doing."""
     total = ticks["samples"].sum()
     if total < FEWEST_SAMPLES:
         return loss
-    shares, hot_line = [], ""
-    by_line = ticks[ticks["line"] > 0].groupby(["file", "line"])["samples"].sum()
-    if len(by_line):
-        file, line = by_line.index[int(by_line.argmax())]
-        hot_line = f"{file}:{line}"
-        shares.append(f"{by_line.max():,} are on its hottest line, {hot_line}")
-    by_activity = ticks.groupby("activity")["samples"].sum()
-    shares += [
-        f"{by_activity[activity]:,} are in {words}"
-        for activity, words in _ACTIVITIES.items()
-        if by_activity.get(activity, 0) >= total / 4
-    ]
+    shares = [f"{count:,} are in {ACTIVITIES[name]}" for name, count in _activities(ticks).items()]
+    located = ticks[ticks["stack"] != ""]
+    if len(located):
+        hot = _most_sampled(located, _own_line)
+        innermost_hot = _most_sampled(hot, lambda stack: stack.rpartition("->")[2])
+        stack = _most_sampled(innermost_hot, str)["stack"].iloc[0]
+        hot_line = _own_line(stack)
+        shares.insert(0, f"{hot['samples'].sum():,} are on its hottest line, {hot_line}")
+        activity = next(iter(_activities(hot)), "")
+        loss = loss._replace(hot_line=hot_line, stack=stack, activity=activity)
     if not shares:
         return loss
-    sentence = f"Of {total:,} samples, {'; '.join(shares)}."
-    return loss._replace(evidence=f"{loss.evidence} {sentence}", hot_line=hot_line)
+    return loss._replace(evidence=f"{loss.evidence} Of {total:,} samples, {'; '.join(shares)}.")
+
+
+def _own_line(stack: str) -> str:
+    return stack_of(filter(None, [own_link(stack)]))
+
+
+def _most_sampled(ticks: pd.DataFrame, key: Callable[[str], str]) -> pd.DataFrame:
+    """The largest group of the samples whose stacks have the same key."""
+    keys = ticks["stack"].map(key)
+    return ticks[keys == ticks.groupby(keys)["samples"].sum().idxmax()]
+
+
+def _activities(ticks: pd.DataFrame) -> dict[Any, int]:
+    """Those that have a quarter of the samples, most first."""
+    counts = ticks.groupby("activity")["samples"].sum().sort_values(ascending=False)
+    return {name: n for name, n in counts.items() if name in ACTIVITIES and n >= counts.sum() / 4}
+
+
+def entry_line(frames: Frames, group: int) -> str:
+    """Where the entry point of these calls is defined, if that is known."""
+    calls = frames.calls[frames.calls["group"] == group]
+    if calls.empty:
+        return ""
+    program, entry = calls[["program", "entry"]].iloc[0]
+    _, file, line, _ = entry_point(frames.sources[program], entry, program)
+    return f"{file}:{line}" if line else ""
 
 
 def innermost(location: object) -> str:
-    return "".join(f"{span.file}:{span.line}" for span in spans(location)[-1:])
+    return stack_of(spans(location)[-1:])
 
 
 def _tasks_by_group(frames: Frames) -> pd.DataFrame:

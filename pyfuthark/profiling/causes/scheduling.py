@@ -1,13 +1,15 @@
 """Time that threads spent idle or launching: uneven, few or tiny parts, and serial code."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
 
-from pyfuthark.profiling.causes.evidence import Evidence, Loss, innermost, with_samples
+from pyfuthark.profiling.causes.evidence import Evidence, Loss, entry_line, innermost, with_samples
 from pyfuthark.profiling.serial import SEVERAL_TASKS
 from pyfuthark.support.wording import counted, duration
+from pyfuthark.toolchain.locations import spans, stack_of
 
 # Parts of equal cost still differ by about this factor, through caches and clock speeds.
 EVEN_ENOUGH = 1.15
@@ -61,6 +63,11 @@ def _with_launch_code(stretches: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFr
     )
 
 
+def _at_the_map(loss: Loss) -> Loss:
+    """How work is cut up is decided where the task is written, and not on its hottest line."""
+    return loss._replace(stack="", activity="") if loss.location else loss
+
+
 def _slowdown(task: Any) -> float:
     return float(task.ideal_ns / max(task.ideal_ns - task.uneven_ns, 1))
 
@@ -80,13 +87,14 @@ def _imbalance(evidence: Evidence, task: Any) -> Loss:
             " work into more and smaller ones."
         )
     elif task.cutting == "freely":
+        parts = max(64, 8 * task.threads)
         advice = (
-            f"Load the program with split={max(64, 8 * task.threads)}, so that idle threads can"
-            " take over parts. In the source, interleave cheap and costly iterations."
+            f"Let idle threads take over parts, with `--split {parts}` on the command line or"
+            f" `split={parts}` in `pf.load`. In the source, interleave cheap and costly iterations."
         )
     else:
         advice = "Reorder the input so that cheap and costly iterations are interleaved."
-    return evidence.at_task("imbalance", task, task.uneven_ns, seen, advice)
+    return _at_the_map(evidence.at_task("imbalance", task, task.uneven_ns, seen, advice))
 
 
 def _too_few_iterations(evidence: Evidence, task: Any) -> Loss:
@@ -103,7 +111,7 @@ def _too_few_iterations(evidence: Evidence, task: Any) -> Loss:
             "Give the outer map at least as many iterations as threads, or write the loop inside"
             " it as a map or a reduce."
         )
-    return evidence.at_task("too_few_iterations", task, task.starved_ns, seen, advice)
+    return _at_the_map(evidence.at_task("too_few_iterations", task, task.starved_ns, seen, advice))
 
 
 def _fine_grain(evidence: Evidence, task: Any, launch_ns: int) -> Loss:
@@ -125,8 +133,11 @@ def _fine_grain(evidence: Evidence, task: Any, launch_ns: int) -> Loss:
     if mean_ns < TINY_LOOP_NS:
         advice += " If not, write the task as a sequential `loop`, which launches nothing."
     elif in_parts and not task.spin:
-        advice += " With spin=True and no more threads than cores, workers need no waking."
-    return evidence.at_task("fine_grain", task, task.fine_ns + launch_ns, seen, advice)
+        advice += (
+            " Workers need no waking if there are no more threads than cores, and neither"
+            " `--no-spin` nor `spin=False` is given."
+        )
+    return _at_the_map(evidence.at_task("fine_grain", task, task.fine_ns + launch_ns, seen, advice))
 
 
 def _serial(evidence: Evidence, stretch: Any) -> Loss:
@@ -155,7 +166,12 @@ def _serial(evidence: Evidence, stretch: Any) -> Loss:
         program=stretch.program,
         evidence=f"One thread of {stretch.threads} works for {worked} {where}.",
         place=f"{stretch.entry} {stretch.after} {stretch.before} {stretch.inside}",
+        group=stretch.group,
     )
+    if not stretch.inside:
+        around = _shared_callers(stretch.after_location, stretch.before_location)
+        stack = around or entry_line(evidence.frames, stretch.group)
+        loss = loss._replace(stack=stack, after=stretch.after, before=stretch.before)
     ticks = evidence.frames.ticks
     if ticks.empty or not stretch.owns_samples:
         return loss
@@ -164,3 +180,9 @@ def _serial(evidence: Evidence, stretch: Any) -> Loss:
     else:
         here = (ticks["task"] == "") & (ticks["after"] == stretch.after)
     return with_samples(loss, ticks[here & ticks["serial"] & (ticks["group"] == stretch.group)])
+
+
+def _shared_callers(first: str, second: str) -> str:
+    """The calls that hold two tasks, and so the code between them."""
+    pairs = zip(spans(first), spans(second), strict=False)
+    return stack_of(span for span, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

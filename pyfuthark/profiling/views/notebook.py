@@ -2,18 +2,19 @@
 
 from pyfuthark.pages.rendering import render
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.profiling.views import names, overview
-from pyfuthark.profiling.views.hot_lines import hot_lines
+from pyfuthark.profiling.views import hot_lines, names, overview
+from pyfuthark.profiling.views.call_tree import short_tree
 from pyfuthark.support.wording import duration
 
 
 def notebook_html(data: ProfileData) -> str:
-    """The findings, the breakdown, and the hottest lines and tasks."""
+    """The findings, the breakdown, the call tree, and the hottest lines and tasks."""
     return render(
         __package__,
         "notebook.html",
         whole=data,
         hot_lines=hot_lines,
+        short_tree=short_tree,
         overview=overview,
         names=names,
         duration=duration,

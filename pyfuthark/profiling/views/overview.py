@@ -8,8 +8,7 @@ import pandas as pd
 from rich.filesize import decimal
 
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.profiling.views.hot_lines import HotLines
-from pyfuthark.profiling.views.names import text_of
+from pyfuthark.profiling.views.names import activity_words, chain, text_of
 from pyfuthark.support.wording import counted, duration
 
 Row = dict[Hashable, Any]
@@ -19,6 +18,7 @@ PARTS = {
     "imbalance": "Idle: imbalance",
     "serial": "Idle: serial code",
     "overhead": "Scheduling overhead",
+    "conversion": "Converting values",
 }
 _CAUSES = {
     "imbalance": "Uneven work",
@@ -28,12 +28,17 @@ _CAUSES = {
     "copy": "Copying",
     "contention": "Threads hinder each other",
     "slower_than_sequential": "Slower than sequential C",
+    "conversion": "Converting values",
+    "strided": "Reading across rows",
+    "scalar_loop": "Loop not vectorised",
+    "library": "Time in libm",
 }
+_WORTH_A_FIGURE = 0.01
 
 
 @dataclass(frozen=True)
 class Part:
-    """One of the four parts of threads x wall time."""
+    """One of the parts of threads x wall time."""
 
     key: str
     label: str
@@ -56,6 +61,11 @@ def datasets(data: ProfileData) -> dict[str, ProfileData]:
     return {text_of(name): replace(own, scaling=data.scaling) for name, own in named} or {"": data}
 
 
+def dataset_title(name: str, data: ProfileData) -> str:
+    failed = " (failed)" if data.calls["failed"].any() else ""
+    return (f"Data set {name}" if name else "Other calls") + failed
+
+
 def title(data: ProfileData) -> str:
     """The programs, and their entry points if they are few."""
     names = []
@@ -71,15 +81,21 @@ def figures(data: ProfileData) -> list[tuple[str, str]]:
         return []
     calls, threads = int(data.calls["count"].sum()), data.calls["threads"]
     fewest, most = threads.min(), threads.max()
+    converting, wall = data.calls["binding_ns"].sum(), _whole_ns(data.calls)
     peak = int(data.calls["peak_bytes"].max())
     return [
-        (duration(data.calls["wall_ns"].sum()), "wall time"),
+        (duration(wall), "wall time"),
+        *([(duration(converting), "of it converting")] * int(converting > _WORTH_A_FIGURE * wall)),
         (f"{calls:,}", "call" if calls == 1 else "calls"),
         (f"{most}" if fewest == most else f"{fewest}-{most}", "thread" if most == 1 else "threads"),
-        (f"{parts(data.breakdown)[0].share:.0%}", "busy"),
+        (f"{parts(data)[0].share:.0%}", "busy"),
         *([(decimal(peak), "peak memory")] if peak else []),
         *_against_baselines(data),
     ]
+
+
+def _whole_ns(calls: pd.DataFrame) -> int:
+    return int(calls["wall_ns"].sum() + calls["binding_ns"].sum())
 
 
 def _against_baselines(data: ProfileData) -> list[tuple[str, str]]:
@@ -103,16 +119,25 @@ def failures(data: ProfileData, most: int = 3) -> list[tuple[str, str]]:
     ]
 
 
-def over_calls(data: ProfileData) -> str:
+def in_calls(calls: int) -> str:
     """What follows a time that is a sum over several calls."""
-    calls = int(data.calls["count"].sum())
     return f" in {calls:,} calls" if calls > 1 else ""
 
 
-def parts(breakdown: pd.DataFrame) -> list[Part]:
-    times = {key: int(breakdown[f"{key}_ns"].sum()) for key in PARTS}
+def parts(data: ProfileData) -> list[Part]:
+    return _parts(data.calls.merge(data.breakdown, on="call"))
+
+
+def _parts(calls: pd.DataFrame) -> list[Part]:
+    """While one thread converts values, the others wait. Older profiles did not time that."""
+    calls = calls.assign(conversion_ns=calls["threads"] * calls["binding_ns"])
+    times = {key: int(calls[f"{key}_ns"].sum()) for key in PARTS}
     total = max(sum(times.values()), 1)
-    return [Part(key, PARTS[key], ns, ns / total) for key, ns in times.items()]
+    return [
+        Part(key, PARTS[key], ns, ns / total)
+        for key, ns in times.items()
+        if ns or key != "conversion"
+    ]
 
 
 def entries(data: ProfileData) -> list[Row]:
@@ -123,17 +148,34 @@ def entries(data: ProfileData) -> list[Row]:
         {
             **dict(zip(("program", "entry", "threads"), key, strict=True)),
             "calls": int(group["count"].sum()),
-            "wall_ns": int(group["wall_ns"].sum()),
-            "parts": parts(group),
+            "wall_ns": _whole_ns(group),
+            "parts": _parts(group),
         }
         for key, group in groups
     ]
     return sorted(found, key=lambda entry: -entry["wall_ns"])
 
 
+def callers(data: ProfileData) -> list[Row]:
+    """What each Python line spent on each entry point, longest first."""
+    calls = data.calls.assign(wall_ns=data.calls["wall_ns"] + data.calls["binding_ns"])
+    sums = calls.groupby(["caller", "entry"], as_index=False)[["count", "wall_ns", "binding_ns"]]
+    return rows(sums.sum().sort_values("wall_ns", ascending=False, kind="stable"))
+
+
 def findings(data: ProfileData, most: int) -> list[Row]:
-    found = rows(data.findings.head(most))
-    return [{**row, "title": _CAUSES.get(row["cause"], row["cause"])} for row in found]
+    """Each with its `title`, its `chain` of lines, and words for what was `doing` there."""
+    several = data.calls["entry"].nunique() > 1
+    return [
+        {
+            **row,
+            "title": _CAUSES.get(row["cause"], row["cause"]),
+            "chain": chain(row["program"], row["stack"]),
+            "doing": activity_words(row["activity"]),
+            "of_entry": f", in entry {text_of(row['entry'])}" if several else "",
+        }
+        for row in rows(data.findings.head(most))
+    ]
 
 
 def no_findings(data: ProfileData) -> str:
@@ -169,8 +211,3 @@ def task_extras(task: Row) -> list[str]:
     if pd.notna(task["inflation"]):
         extras.append(f"{task['inflation']:.2f}x the work of one thread")
     return extras
-
-
-def hottest_lines(lines: HotLines, most: int) -> list[Row]:
-    """Leaves out those that would show as 0.0%."""
-    return rows(lines.table[lines.table["own_share"] >= 0.0005].head(most))

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyfuthark.profiling.data import ProfileData
 from pyfuthark.profiling.views import overview
-from pyfuthark.profiling.views.names import short_location, short_name
+from pyfuthark.profiling.views.names import short_location, short_name, text_of
 from pyfuthark.profiling.views.tracks import Layout, lay_out
 from pyfuthark.support.files import StrPath, written_whole
 
@@ -45,13 +45,13 @@ def _names(data: ProfileData, layout: Layout) -> Iterator[Event]:
 
 
 def _calls(layout: Layout) -> Iterator[Event]:
-    details = ("call", "program", "threads", "peak_bytes", "failed")
+    details = ("call", "program", "threads", "peak_bytes", "failed", "binding_ns")
     for call in overview.rows(layout.calls):
         yield {
             **_slice(call["entry"], call["start_ns"], call["end_ns"]),
             **_track(call["lane"]),
             "cat": "call",
-            "args": {name: call[name] for name in details},
+            "args": {**{name: call[name] for name in details}, "caller": text_of(call["caller"])},
         }
 
 

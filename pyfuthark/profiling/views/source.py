@@ -1,16 +1,18 @@
 """The page's source listings: hot lines with their surroundings, and the rest folded away."""
 
 import math
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
 from pygments.lexers.futhark import FutharkLexer
 from pygments.token import Token, is_token_subtype
 
-from pyfuthark.profiling import locations
 from pyfuthark.profiling.data import ProfileData
-from pyfuthark.profiling.views.hot_lines import HotLines
+from pyfuthark.profiling.views.names import Place
 from pyfuthark.profiling.views.overview import rows
+from pyfuthark.toolchain import locations
 
 _LINES_BEFORE, _LINES_AFTER = 2, 3
 _SHORTEST_FOLD = 4
@@ -22,12 +24,13 @@ _STYLES = {Token.Comment: "comment", Token.Keyword: "keyword", Token.Literal: "l
 
 @dataclass(frozen=True)
 class Heat:
-    """A line's sampled time or, without samples, its work with that of the functions it calls."""
+    """A line's sampled time, with that of the functions it calls."""
 
     ns: int = 0
     share: float = 0
     own_share: float = 0  # without the functions that it calls
     samples: int = 0
+    allocated_bytes: int = 0
 
     @property
     def strength(self) -> float:
@@ -87,10 +90,12 @@ class Step:
 
 
 class Source:
-    """The listings of a profile, hottest file first, with at most about `most_lines` lines."""
+    """The listings of a profile, with at most about `most_lines` lines besides those `named`."""
 
-    def __init__(self, data: ProfileData, hot: HotLines, most_lines: int) -> None:
-        heat = _heat(hot, most_lines // (1 + _LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
+    def __init__(self, data: ProfileData, named: Iterable[Place], most_lines: int) -> None:
+        heat = _heat(data, most_lines // (1 + _LINES_BEFORE + _LINES_AFTER + _SHORTEST_FOLD))
+        for program, file, number in named:
+            heat.setdefault((program, file), {}).setdefault(number, Heat())
         texts = {
             (program, file): data.sources[program][file].rstrip().split("\n")
             for program, file in heat
@@ -110,10 +115,20 @@ class Source:
             self.listings.append(Listing(file, own_share, passages))
             for passage in passages:
                 self._shown.update({(program, file, line.number): line for line in passage.lines})
-        self.listings.sort(key=lambda listing: -listing.own_share)
+        self.listings.sort(key=lambda each: (locations.in_library(each.file), -each.own_share))
 
-    def line(self, program: str, file: str, number: int) -> Line | None:
-        return self._shown.get((program, file, number))
+    def line(self, place: Place) -> Line | None:
+        return self._shown.get(place)
+
+    def linked(self, program: str, text: str) -> Iterator[tuple[str, Line | None]]:
+        """Text in pieces, with the line of each piece that names one as `file:line`."""
+        files = "|".join(re.escape(listing.file) for listing in self.listings) or "(?!)"
+        end = 0
+        for found in re.finditer(rf"(?<![\w/.-])({files}):(\d+)", text):
+            yield text[end : found.start()], None
+            yield found[0], self.line(Place(program, found[1], int(found[2])))
+            end = found.end()
+        yield text[end:], None
 
     def chain(self, program: str, location: object, ends_only: bool = False) -> list[Step]:
         """The steps of a location, caller first. A file is named only where it changes."""
@@ -123,29 +138,31 @@ class Source:
         places = dict.fromkeys((span.file, span.line) for span in spans)
         steps, previous = [], None
         for file, number in places:
-            label = f"line {number}" if file == previous else f"{file}:{number}"
-            steps.append(Step(label, self.line(program, file, number)))
+            place = Place(program, file, number)
+            steps.append(
+                Step(f"line {number}" if file == previous else place.label, self.line(place))
+            )
             previous = file
         return steps
 
 
-def _heat(lines: HotLines, most: int) -> dict[tuple[str, str], dict[int, Heat]]:
+def _heat(data: ProfileData, most: int) -> dict[tuple[str, str], dict[int, Heat]]:
     """The hottest lines, by program and file and then by number."""
-    # A sample knows only its own line. A task also knows the lines that called it.
-    table = lines.table.assign(ns=lines.table["own_ns" if lines.sampled else "inclusive_ns"])
-    total = max(int(table["own_ns"].sum()), 1)
-    located = table.dropna(subset=["file", "line"])
+    total = max(int(data.lines["sampled_ns"].sum()), 1)
+    located = data.lines.dropna(subset=["file", "line"])
     heat: dict[tuple[str, str], dict[int, Heat]] = {}
-    for row in rows(located.sort_values("ns", ascending=False, kind="stable").head(most)):
-        line = Heat(row["ns"], row["ns"] / total, row["own_share"], row["samples"])
+    for row in rows(located.sort_values("total_ns", ascending=False, kind="stable").head(most)):
+        shares = row["total_ns"] / total, row["sampled_ns"] / total
+        line = Heat(row["total_ns"], *shares, row["samples"], row["allocated_bytes"])
         heat.setdefault((row["program"], row["file"]), {})[int(row["line"])] = line
     return heat
 
 
 def _passages(lines: list[Line], with_folded: bool) -> list[Passage]:
+    named = {line.number for line in lines if line.heat is not _COLD and not line.heat.ns}
     near = {line.number for line in lines if line.heat is not _COLD}
     for line in lines:
-        if line.heat.share >= _WORTH_CONTEXT:
+        if line.number in named or line.heat.share >= _WORTH_CONTEXT:
             near.update(range(line.number - _LINES_BEFORE, line.number + _LINES_AFTER + 1))
     passages = []
     for is_near, group in groupby(lines, key=lambda line: line.number in near):

@@ -7,6 +7,7 @@ from pyfuthark.profiling.data import ProfileData
 from pyfuthark.profiling.views.html import write_html
 
 MS = 1_000_000
+LIBRARY = "lib/github.com/someone/sorts/sort.fut"
 
 
 @pytest.fixture
@@ -16,13 +17,35 @@ def recording():
 
 @pytest.fixture
 def sampled():
-    """The same call, in which samples find that most of line 12's task is spent on line 25."""
+    """The same call with 100 samples. Lines 12 and 13 call `churn`, and line 2 a library's sort."""
     data = _recording()
-    fused = data.lines.head(1).assign(line=25, text="-- line 25")
-    fused = fused.assign(work_ns=0, share=0.0, inclusive_ns=0, innermost_ns=0)
-    lines = pd.concat([data.lines, fused], ignore_index=True).astype({"line": "Int64"})
-    lines["samples"] = [10, 0, 30, 0, 60]
-    return replace(data, lines=lines.assign(sampled_ns=lines["samples"] * MS))
+    sort = f"prog.fut:2->{LIBRARY}:3->{LIBRARY}:1"
+    stacks = _table(
+        "stack functions activity samples allocated_bytes allocations peak_bytes",
+        ("prog.fut:12->prog.fut:25", ("prog", "churn"), "compute", 54, 0, 0, 0),
+        ("prog.fut:13->prog.fut:25", ("prog", "churn"), "compute", 6, 0, 0, 0),
+        (sort, ("prog", "sort", "step"), "compute", 20, 9_000_000, 18, 500_000),
+        (sort, ("prog", "sort", "step"), "page_fault", 10, 0, 0, 0),
+        ("prog.fut:12", ("prog",), "compute", 10, 1_000_000, 1, 1_000_000),
+    )
+    lines = _table(
+        "file line samples total allocated_bytes",
+        ("prog.fut", 25, 60, 60, 0),
+        (LIBRARY, 1, 30, 30, 9_000_000),
+        ("prog.fut", 12, 10, 64, 1_000_000),
+        ("prog.fut", 2, 0, 30, 0),
+        (LIBRARY, 3, 0, 30, 0),
+        ("prog.fut", 13, 0, 6, 0),
+    )
+    library = "def step xs = scan (+) 0 xs\n\ndef sort xs = step xs"
+    return replace(
+        data,
+        stacks=stacks.assign(program="prog.fut", entry="prog", sampled_ns=stacks["samples"] * MS),
+        lines=lines.assign(
+            program="prog.fut", sampled_ns=lines["samples"] * MS, total_ns=lines["total"] * MS
+        ),
+        sources={"prog.fut": {**data.sources["prog.fut"], LIBRARY: library}},
+    )
 
 
 @pytest.fixture
@@ -77,7 +100,7 @@ def _recording(name="prog", hot_line="let ys = map f xs", advice="Split it."):
         calls=_table(
             "call program entry threads wall_ns peak_bytes start_ns failed count",
             (0, program, name, 2, 100 * MS, 2_000_000, 0, 0, 1),
-        ).assign(error=None, spin=False),
+        ).assign(error=None, spin=False, binding_ns=0, arguments_ns=0, caller=None),
         loops=_table(
             "call task start_ns end_ns", (0, big, 10 * MS, 70 * MS), (0, small, 70 * MS, 80 * MS)
         ),
@@ -94,13 +117,24 @@ def _recording(name="prog", hot_line="let ys = map f xs", advice="Split it."):
         )
         .astype({"line": "Int64"})
         .eval("innermost_ns = work_ns")
-        .assign(samples=0, sampled_ns=0),
+        .assign(samples=0, sampled_ns=0, total_ns=0, allocated_bytes=0),
+        stacks=_table(
+            "program entry stack functions activity samples sampled_ns allocated_bytes allocations"
+            " peak_bytes"
+        ),
         serial=_table("program wall_ns", (program, 30 * MS)),
         findings=_table(
             "cause task location recoverable_ns advice program share evidence",
             ("imbalance", big, where[big], 15 * MS, advice, program, 0.15, "It is uneven."),
-            ("serial", None, None, 10 * MS, "Use a scan.", program, 0.1, "It is serial."),
-        ).assign(hot_line=None),
+            ("serial", small, None, 10 * MS, "Use a scan.", program, 0.1, "It is serial."),
+        ).assign(
+            stack=[f"{program}:12", f"{program}:1"],
+            after=[None, small],
+            before=None,
+            activity=None,
+            entry=name,
+            calls=1,
+        ),
         programs=_table(
             "program futhark_version c_compiler flags cpu_level cpu cores",
             (program, "0.25.32", "clang", "-O3", "x86-64-v3", "Some CPU", 2),

@@ -32,7 +32,7 @@ def test_findings_come_first_and_lead_to_their_line(shown, recording):
     for text in ["Uneven work", "15%", "estimate: 15.0 ms", "let ys = map f xs", "Split it."]:
         expect(first).to_contain_text(text)
     first.get_by_text("prog.fut:12").click()
-    expect(page.locator(".line:target")).to_contain_text("57.1%")
+    expect(page.locator(".line:target")).to_contain_text("let ys = map f xs")
     expect(page.locator("#thinned")).to_have_count(0)
 
 
@@ -55,15 +55,15 @@ def test_tasks_sort_by_value_and_not_by_their_text(shown, recording):
         assert task_order(page) == order
 
 
-def test_cold_source_is_folded_and_hot_source_is_hotter(shown, recording):
-    page = shown(recording())
+def test_cold_source_is_folded_and_hot_source_is_hotter(shown, sampled):
+    page = shown(sampled)
     heat = "line => Number(getComputedStyle(line).getPropertyValue('--heat'))"
-    hot, warm, cold = (page.locator(f"#line-0-{number}") for number in (12, 2, 25))
-    assert hot.evaluate(heat) > warm.evaluate(heat) > cold.evaluate(heat)
+    hot, caller, cold = (page.locator(f"#line-0-{number}") for number in (25, 12, 20))
+    assert hot.evaluate(heat) > caller.evaluate(heat) > cold.evaluate(heat)
+    expect(caller).to_contain_text("64.0%")
     expect(cold).to_be_hidden()
-    page.get_by_text("15 lines").click()
+    page.get_by_text("6 lines").click()
     expect(cold).to_be_visible()
-    expect(page.locator("#source")).to_contain_text("(tasks with no location)")
 
 
 def test_a_saved_sweep_is_plotted(shown, recording):
@@ -86,7 +86,14 @@ def test_without_a_sweep_the_plot_has_amdahls_limit(shown, recording):
 
 def test_names_and_source_stay_text(shown, recording, markup):
     page = shown(replace(recording(markup, markup, markup), notes=[markup]))
-    for place in ["h1", "main > .notice", ".excerpt", "#breakdown", "#tasks", "#line-0-12"]:
+    for place in [
+        "h1",
+        "main > .notice",
+        ".imbalance .excerpt",
+        "#breakdown",
+        "#tasks",
+        "#line-0-12",
+    ]:
         expect(page.locator(place)).to_contain_text(markup)
     page.locator("#timeline").press("ArrowDown")
     expect(page.locator("#tooltip strong")).to_have_text(markup)
@@ -135,13 +142,88 @@ def test_a_failed_call_shows_its_error_and_no_clean_bill(shown, recording, marku
     expect(page.locator(".healthy")).to_have_count(0)
 
 
-def test_samples_heat_their_own_lines_and_are_counted(shown, sampled):
+def test_the_hottest_lines_are_the_users_own_with_the_rest_beneath(shown, sampled):
     page = shown(sampled)
     expect(page.locator("#hottest")).to_contain_text("From 100 samples")
-    expect(page.locator("#hottest a")).to_have_text(["prog.fut:25", "prog.fut:2", "prog.fut:12"])
-    page.locator("#hottest a").first.click()
-    expect(page.locator(".line:target")).to_contain_text("60.0%")
-    expect(page.locator("#line-0-12")).to_contain_text("10.0%")
+    expect(page.locator("#hottest .quote")).to_contain_text(
+        [
+            *["prog.fut:25", "54.0% from prog.fut:12", "6.0% from prog.fut:13"],
+            *["prog.fut:2", "30.0% in lib/…/sorts/sort.fut:1", "10.0% in page faults"],
+            "prog.fut:12",
+        ]
+    )
+    page.locator("#hottest").get_by_text("sort.fut:1").click()
+    expect(page.locator(".line:target")).to_contain_text("def step")
+    expect(page.locator(".line:target")).to_be_in_viewport()
+
+
+def test_memory_is_shown_by_line(shown, sampled):
+    page = shown(sampled)
+    first = page.locator("#memory tr").nth(1).locator("td")
+    expect(first).to_contain_text(["90.0%", "9.0 MB", "18", "500.0 kB", "prog.fut:2"])
+    expect(page.locator("#line-0-12")).to_contain_text("1.0 MB allocated")
+
+
+def test_a_finding_names_quotes_and_opens_one_line(shown, sampled):
+    stack = sampled.stacks["stack"][2].replace("prog.fut:2", "prog.fut:30->prog.fut:20")
+    found = sampled.findings.assign(stack=stack, activity="atomic", evidence="Before prog.fut:12.")
+    page = shown(replace(sampled, findings=found))
+    first = page.locator(".finding").first
+    expect(first.locator(".excerpt p")).to_contain_text(
+        ["-- line 20", "def step xs", "in atomic updates", "from prog.fut:30"]
+    )
+    for link, code in [
+        ("prog.fut:20", "line 20"),
+        ("prog.fut:30", "line 30"),
+        ("prog.fut:12", "ys"),
+    ]:
+        first.get_by_role("link", name=link).click()
+        expect(page.locator(".line:target")).to_contain_text(code)
+        expect(page.locator(".line:target")).to_be_in_viewport()
+
+
+def test_a_finding_with_no_task_and_no_samples_leads_to_its_entry_point(shown, constructed):
+    made = constructed(source="def other = 1\n\nentry main (n: i64) =\n  loop n while n > 0 do n")
+    made.gap(None, None, 40 * MS)
+    page = shown(made.one_call().profile().data)
+    page.locator(".finding").get_by_role("link", name="a.fut:3").click()
+    expect(page.locator(".line:target")).to_contain_text("entry main")
+
+
+def test_code_in_advice_and_notes_has_no_backticks(shown, recording, markup):
+    advice = f"Use `{markup}`, or `--split 64`."
+    page = shown(replace(recording(advice=advice), notes=[advice]))
+    for place in (".imbalance p:has-text('Try:')", "main > .notice"):
+        expect(page.locator(place).locator("code")).to_have_text([markup, "--split 64"])
+    assert "`" not in page.inner_text("main")
+
+
+def test_converting_values_is_part_of_the_call(shown, recording, markup):
+    data = recording()
+    calls = data.calls.assign(binding_ns=300 * MS, arguments_ns=200 * MS, caller=f"{markup}:7")
+    page = shown(replace(data, calls=calls))
+    expect(page.locator(".figures p")).to_contain_text(["400 ms wall", "300 ms of it converting"])
+    expect(page.locator(".stack .conversion")).to_have_text("75%")
+    expect(page.locator("#window")).to_have_text("400 ms of 400 ms")
+    page.locator("#timeline").hover(position={"x": 200, "y": 8})
+    expect(page.locator("#tooltip")).to_have_text("Converting argumentstook200 ms")
+    expect(page.locator("#callers")).to_contain_text(f"prog from {markup}:7")
+
+
+def test_the_data_set_that_failed_is_marked(shown, recording):
+    data = recording()
+    failed = replace(data, calls=data.calls.assign(failed=1))
+    page = shown(replace(data, datasets={"good": data, "bad": failed}))
+    expect(page.locator("#datasets a")).to_have_text(["good", "bad ✕ failed"])
+
+
+def test_on_a_phone_every_number_is_on_the_screen(shown, sampled):
+    page = shown(sampled, viewport={"width": 360, "height": 740}, has_touch=True)
+    page.locator("tr.task td").first.tap()
+    numbers = page.locator("td.number:visible, .share:visible").all()
+    assert len(numbers) == 3 * 6 + 2 * 4 + 3 * 3 + 2 * 4  # tasks, counters, lines and memory
+    assert all(box["x"] + box["width"] <= 360 for box in (n.bounding_box() for n in numbers))
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_each_data_set_has_its_own_profile(shown, recording, sampled, markup):
@@ -154,4 +236,4 @@ def test_each_data_set_has_its_own_profile(shown, recording, sampled, markup):
     expect(page.locator("#hottest")).to_contain_text("From 100 samples")
     page.go_back()
     expect(page.locator("[aria-current]")).to_have_text("large")
-    expect(page.locator("#hottest")).to_contain_text("no samples were taken")
+    expect(page.locator("#hottest")).to_contain_text("No samples were taken")

@@ -1,7 +1,8 @@
-"""The terminal summary, the notebook display, the Perfetto trace and CSV."""
+"""The terminal summary, the notebook display, the Perfetto trace, speedscope and CSV."""
 
 import csv
 import json
+import re
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,6 +14,7 @@ import pyfuthark as pf
 from pyfuthark.profiling.views.csv import write_csv
 from pyfuthark.profiling.views.notebook import notebook_html
 from pyfuthark.profiling.views.perfetto import write_perfetto
+from pyfuthark.profiling.views.speedscope import write_speedscope
 from pyfuthark.profiling.views.terminal import summary
 from pyfuthark.support.spreadsheets import as_text
 from pyfuthark.support.wording import duration
@@ -41,11 +43,10 @@ def test_the_summary_has_findings_then_breakdown_then_each_threads_counters(reco
     expected = [
         "100 ms wall time, 1 call, 2 threads, 70% busy, 2.0 MB peak memory",
         "1. Uneven work (imbalance): an estimated 15.0 ms (15% of wall time) to recover",
-        "prog.fut:12 futhark_mc_segmap_task_10",
+        "prog.fut:12 let ys = map f xs task futhark_mc_segmap_task_10",
         "2. Serial code",
         "Idle: imbalance 30.0 ms 15.0%",
-        "Hottest lines Each task's work is put on one of its lines, as no samples were taken.",
-        "57.1% 80.0 ms prog.fut:12 let ys = map f xs",
+        "Hottest lines No samples were taken, so no time is known by line or by function. Hottest",
         "futhark_mc_segmap_parloop_10 parloop 0 30.0 ms 1 500",
         "futhark_mc_segmap_parloop_10 parloop 1 60.0 ms 1 500",
     ]
@@ -55,14 +56,24 @@ def test_the_summary_has_findings_then_breakdown_then_each_threads_counters(reco
 
 def test_sums_over_calls_say_so(recording):
     data = replace(recording(), calls=recording().calls.assign(count=5))
+    data = replace(data, findings=data.findings.assign(calls=5))
     assert "15.0 ms in 5 calls (15% of wall time)" in summary(data)
     assert "80.0 ms of work in 5 calls" in summary(data)
+
+
+@pytest.mark.parametrize("view", [summary, notebook_html])
+def test_sums_do_not_count_the_calls_of_other_entry_points(recording, view):
+    data = recording()
+    other = data.calls.assign(call=1, entry="other", count=50)
+    text = view(replace(data, calls=pd.concat([data.calls, other])))
+    assert "in entry prog" in text
+    assert "in 51 calls" not in text
 
 
 def test_the_summary_says_how_many_tasks_it_left_out(recording):
     text = summary(recording(), tasks=1)
     assert "Hottest tasks (1 of 3)" in text
-    assert "segmap_task_9" not in text
+    assert "segmap_parloop_9" not in text
 
 
 def test_no_findings_on_one_thread_is_not_a_clean_bill(recording):
@@ -75,12 +86,40 @@ def words(text):
     return " ".join(text.split())
 
 
-def test_the_hottest_lines_are_the_sampled_ones_if_there_are_enough(sampled):
-    assert "60.0% 60.0 ms 60 prog.fut:25" in words(summary(sampled))
-    assert all("From 100 samples" in view(sampled) for view in (summary, notebook_html))
-    few = replace(sampled, lines=sampled.lines.assign(samples=1))
-    assert "too few samples were taken (5)" in summary(few)
-    assert "prog.fut:25" not in summary(few)
+@pytest.mark.parametrize("view", [summary, notebook_html])
+def test_the_tree_the_lines_and_the_memory_lead_with_the_users_own_lines(sampled, view):
+    text = words(re.sub(r"<[^>]*>|&emsp;", "", view(sampled).replace("</td>", " ")))
+    for part in [
+        "100.0% 100 ms prog 54.0% 54.0 ms ├ churn prog.fut:12 30.0% 30.0 ms ├ sort prog.fut:2"
+        " 6.0% 6.00 ms └ churn prog.fut:13",
+        "From 100 samples",
+        "60.0% 60.0 ms 60 prog.fut:25 -- line 25 54.0% from prog.fut:12",
+        "30 prog.fut:2 -- line 2 30.0% in lib/…/sorts/sort.fut:1 def step xs = scan (+) 0 xs 10.0%"
+        " in page faults",
+        "90.0% 9.0 MB 18 500.0 kB prog.fut:2",
+    ]:
+        assert part in text
+
+
+def test_lines_with_few_samples_are_in_doubt_and_are_never_a_tasks(sampled):
+    text = summary(replace(sampled, stacks=sampled.stacks.head(1).assign(samples=3)))
+    lines = text.partition("Hottest lines")[2].partition("Hottest tasks")[0]
+    assert "From only 3 samples" in lines
+    assert re.findall(r"prog.fut:\d+", lines) == ["prog.fut:25"]
+
+
+def test_a_short_tree_has_the_outer_steps_before_the_inner_ones(sampled):
+    def stack(names, samples):
+        links = "->".join(f"prog.fut:{line}" for line in range(1, len(names) + 1))
+        times = {"samples": samples, "sampled_ns": samples * MS}
+        return {**sampled.stacks.iloc[0], "stack": links, "functions": tuple(names), **times}
+
+    deep = [stack(["prog", *(f"inner{n}" for n in range(depth))], 4) for depth in range(1, 21)]
+    steps = [stack(["prog", f"step{n}", "only"], 4) for n in range(5)]
+    text = summary(replace(sampled, stacks=pd.DataFrame(deep + steps)))
+    assert all(f"step{n} > only" in text for n in range(5))
+    assert "inner3" in text
+    assert "inner19" not in text
 
 
 @pytest.mark.parametrize("view", [summary, notebook_html])
@@ -92,6 +131,7 @@ def test_data_sets_failures_and_baselines_are_named(recording, view):
     _, first, second = words(view(replace(data, datasets={"a": failed, "b": raced}))).split(
         "Data set"
     )
+    assert first.startswith(" a (failed)")
     assert "1 call of prog failed" in first
     assert "division by zero" in first
     assert "1.50x the speed of one thread, 0.80x the speed of sequential C" in second
@@ -111,7 +151,7 @@ def test_the_notebook_shows_findings_and_tasks_as_text(recording, markup, visit,
     page = visit(path)
     for text in ["1. Uneven work: an estimated 15.0 ms", f"Try: {markup}", "Work 70.0%"]:
         expect(page.locator("body")).to_contain_text(text)
-    expect(page.locator("tr")).to_have_count(5 + 4)
+    expect(page.locator("tr")).to_have_count(4)
     expect(page.locator("img, script, style")).to_have_count(0)
 
 
@@ -121,6 +161,7 @@ def test_every_view_of_an_empty_profile_works(tmp_path):
     assert "is empty" in str(empty)
     assert "is empty" in empty._repr_html_()
     assert slices_of(empty.data, tmp_path) == []
+    write_speedscope(empty.data, tmp_path / "stacks.json")
     empty.to_csv(tmp_path)
     assert "recoverable_ns" in (tmp_path / "findings.csv").read_text()
 
@@ -177,6 +218,18 @@ def test_calls_that_overlap_on_one_worker_get_tracks_of_their_own(recording, tmp
     slices = slices_of(replace(data, calls=calls, events=events), tmp_path)
     assert len(slices) == 18
     assert {process for (process, _), *_ in slices} == {1, 2}
+
+
+def test_speedscope_gets_every_stack_of_every_data_set(recording, sampled, tmp_path):
+    write_speedscope(replace(sampled, datasets={"a": sampled, "b": recording()}), tmp_path / "out")
+    document = json.loads((tmp_path / "out").read_text())
+    frames = [(frame["name"], frame.get("line")) for frame in document["shared"]["frames"]]
+    first, second = document["profiles"]
+    stacks = [[frames[number] for number in stack] for stack in first["samples"]]
+    assert stacks[:2] == [[("prog", None), ("churn", line)] for line in (12, 13)]
+    assert [name for name, _ in stacks[3]] == ["prog", "sort", "step", "(page faults)"]
+    assert first["weights"] == [ms * MS for ms in (54, 6, 20, 10, 10)]
+    assert (first["endValue"], second["name"], second["samples"]) == (100 * MS, "b", [])
 
 
 def test_csv_keeps_numbers_exact_and_source_as_text(recording, tmp_path):

@@ -47,13 +47,15 @@ def test_merging_keeps_every_chunk_and_its_time_and_spares_long_ones(recording):
     assert slices[-1] == (30 * MS, 0, 1)
 
 
-def test_a_merged_slice_takes_the_task_that_filled_most_of_it(recording):
+def test_a_merged_block_keeps_each_tasks_time(recording):
     data = recording()
     starts = np.arange(10_000) * 1000
     rare = np.arange(10_000) % 4 == 0
     tasks = np.where(rare, data.tasks["name"][0], data.tasks["name"][1])
     payload = timeline(with_chunks(data, starts, starts + 900, thread=1, task=tasks), 400).payload
-    assert set(payload["rows"][-1]["labels"]) == {1}
+    row = payload["rows"][-1]
+    busy = np.bincount(row["labels"], np.subtract(row["lengths"], row["idle"]))
+    assert busy.tolist() == [2500 * 900, 7500 * 900]
 
 
 def test_a_huge_recording_makes_a_small_page_that_says_so(recording, visit, tmp_path):
@@ -67,7 +69,7 @@ def test_a_huge_recording_makes_a_small_page_that_says_so(recording, visit, tmp_
     page = visit(path)
     expect(page.locator("#thinned")).to_contain_text("merges neighbours")
     expect(page.locator("#thinned")).to_contain_text("9,600,000")
-    page.locator("#timeline").hover(position={"x": 600, "y": 95})
+    page.locator("#timeline").hover(position={"x": 600, "y": 73})
     expect(page.locator("#tooltip")).to_contain_text("merged slices")
 
 

@@ -138,6 +138,9 @@ def test_every_slice_can_be_read_by_keyboard_alone(shown, recording):
         ("ArrowRight", "segmap_task_9"),
         ("ArrowRight", "Serial code"),
         ("ArrowDown", "segmap_task_9"),
+        ("ArrowLeft", "segmap_task_10"),
+        ("-", "segmap_task_10"),
+        ("-", "segmap_task_10"),
         ("ArrowDown", "segmap_task_200"),
     ]:
         page.keyboard.press(key)
@@ -188,12 +191,52 @@ def test_a_findings_task_is_gone_to_and_painted_on_top(shown, recording):
     assert pixel(page, 0, 60) == colour
 
 
-def test_a_serial_finding_lights_the_serial_stretches(shown, recording):
-    page = shown(recording())
+def test_each_serial_finding_lights_its_own_stretches(shown, recording):
+    data = recording()
+    first = data.findings.tail(1).assign(after=None, before=data.tasks["name"][0])
+    page = shown(replace(data, findings=pd.concat([first, data.findings.tail(1)])))
     serial, task = pixel(page, 0, 95), pixel(page, 0, 35)
-    page.get_by_text("show in the timeline").click()
-    assert pixel(page, 0, 95) == serial
-    assert pixel(page, 0, 35) != task
+    for link, lit, faded in zip(
+        page.get_by_text("in the timeline").all(), (5, 95), (95, 5), strict=True
+    ):
+        link.click()
+        assert pixel(page, 0, lit) == serial
+        assert pixel(page, 0, faded) != serial
+        assert pixel(page, 0, 35) != task
+
+
+def test_a_task_that_is_a_small_part_of_merged_blocks_is_still_painted(
+    shown, recording, monkeypatch
+):
+    data = recording()
+    colour = pixel(shown(data), 0, 25)
+    starts = np.arange(10 * MS, 70 * MS, 10_000)
+    crumbs = pd.DataFrame({**data.events.iloc[0], "start_ns": starts, "end_ns": starts + 500})
+    monkeypatch.setattr("pyfuthark.profiling.views.html._MOST_SLICES", 1000)
+    page = shown(replace(data, events=crumbs))
+    page.locator("tr.task td").first.click()
+    page.click("#zoom-all")
+    assert [pixel(page, 0, ms) for ms in (15, 33, 62)] == [colour] * 3
+    page.locator("#timeline").hover(position=point(page, 0, 33))
+    expect(page.locator("#tooltip dt")).to_have_text(["over", "Scheduling", "segmap_task_10"])
+
+
+def test_going_down_32_threads_keeps_the_window_the_selection_and_the_axis(shown, recording):
+    data = recording()
+    starts = np.where(np.arange(32) % 4 == 1, 10 * MS, 45 * MS)
+    chunks = {"thread": range(32), "start_ns": starts, "end_ns": starts + 10 * MS}
+    outer = pd.DataFrame({**data.events.iloc[0], **chunks})
+    events = pd.concat([outer, outer.assign(depth=1)], ignore_index=True)
+    wide = replace(data, events=events, calls=data.calls.assign(threads=32))
+    page = shown(wide, viewport={"width": 1000, "height": 600})
+    page.locator("#timeline").press("+")
+    for _ in range(50):
+        page.keyboard.press("ArrowDown")
+    assert page.evaluate("[view.from, view.to]") == [25 * MS, 75 * MS]
+    assert page.evaluate("[view.cursor.row.thread, view.cursor.row.depth]") == [31, 1]
+    assert page.evaluate("scroller.scrollTop") > 0
+    for visible in ("#cursor-row", "#time-axis", "#tooltip"):
+        expect(page.locator(visible)).to_be_in_viewport(ratio=0.9)
 
 
 def time_in(payload, name):

@@ -57,6 +57,16 @@ function withTooltip(element, title, rows) {
   return element;
 }
 
+// `actions` are by the name of their key. With a modifier, a key is left to the browser.
+function onKeys(element, actions, afterwards = () => {}) {
+  element.addEventListener("keydown", (event) => {
+    if (!(event.key in actions) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    actions[event.key]();
+    afterwards();
+  });
+}
+
 // Focus can scroll the page, which hides the tooltip.
 const afterScrolling = (action) => requestAnimationFrame(() => requestAnimationFrame(action));
 

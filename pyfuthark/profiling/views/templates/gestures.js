@@ -7,7 +7,7 @@ let dragged = 0;
 
 function togglePick(slice) {
   const pickable = ["task", "serial"].includes(labels[slice?.key]?.kind);
-  pickTask(pickable && slice.key !== view.picked ? slice.key : null);
+  pick(pickable && !view.picked.has(slice.key) ? [slice.key] : []);
 }
 
 // One pointer drags the time under it along. Two keep the time under each, which zooms.
@@ -42,7 +42,7 @@ canvas.addEventListener("pointerup", (event) => {
   const byFinger = event.pointerType === "touch";
   if (dragged > (byFinger ? FINGER_PIXELS : 3) || pressedAt.size > 1 || event.button) return;
   const slice = pointedAt(event, byFinger ? FINGER_PIXELS : 1);
-  if (byFinger) view.cursor = slice;
+  if (byFinger) Object.assign(view, { cursor: slice, column: timeAt(event) });
   else view.pointer = event;
   togglePick(slice);
 });
@@ -58,17 +58,21 @@ canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
 }, { passive: false });
 
+// The window of time stays, so rows that have nothing in it are passed over.
 function stepAcrossRows(step) {
-  const { cursor } = view;
-  const row = rows[cursor ? rows.indexOf(cursor.row) + step : 0];
-  const time = cursor ? clamp(middleOf(cursor), view.from, view.to) : (view.from + view.to) / 2;
-  if (row) readSlice(nearestSlice(row, time));
+  const { cursor, from, to } = view;
+  if (!cursor) view.column = (from + to) / 2;
+  const place = cursor ? rows.indexOf(cursor.row) : -1;
+  const onward = step > 0 || !cursor ? rows.slice(place + 1) : rows.slice(0, place).reverse();
+  const slice = onward.map((row) => nearestSlice(row, clamp(view.column, from, to), from, to)).find(Boolean);
+  if (slice) readSlice(slice);
 }
 
 function stepAlongRow(step) {
   if (!view.cursor) return pan(100 * step);
   const { row, index } = view.cursor;
   readSlice(sliceOf(row, clamp(index + step, 0, row.starts.length - 1)));
+  view.column = middleOf(view.cursor);
 }
 
 const KEYS = {
@@ -82,11 +86,7 @@ const KEYS = {
   Enter: () => togglePick(view.cursor),
   Escape: () => readSlice(null),
 };
-canvas.addEventListener("keydown", (event) => {
-  if (!(event.key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  KEYS[event.key]();
-});
+onKeys(canvas, KEYS);
 canvas.addEventListener("blur", () => readSlice(null));
 byId("zoom-in").addEventListener("click", KEYS["+"]);
 byId("zoom-out").addEventListener("click", KEYS["-"]);

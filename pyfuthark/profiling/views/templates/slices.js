@@ -2,7 +2,6 @@
 // The timeline's rows of slices: where they stand, and which slice is at a given time.
 
 const { labels, lanes, rows, keptUntil, opening } = recorded.timeline;
-const AXIS_HEIGHT = 22;
 const TASK_COLOURS = [
   "#3b82d6", "#2aa58a", "#e58a2e", "#d9589a", "#7fae3a", "#35b3d1", "#c9a227", "#d65c4f", "#a9744f", "#4f8f9c",
 ];
@@ -24,7 +23,7 @@ for (const row of rows) {
 function layOutTracks() {
   const tracks = [];
   const threadHeight = clamp(Math.floor(320 / lanes.reduce((sum, lane) => sum + lane.threads, 0)), 12, 34);
-  let top = AXIS_HEIGHT;
+  let top = 0;
   lanes.forEach(({ name, threads }, lane) => {
     for (let thread = -1; thread < threads; thread++) {
       const track = { name: thread < 0 ? name || "calls" : `thread ${thread}`, top };
@@ -64,35 +63,48 @@ function sliceAt(y, time, slack) {
 }
 
 const middleOf = ({ row, index }) => (row.starts[index] + row.ends[index]) / 2;
+const isWithin = ({ row, index }, from, to) => row.ends[index] > from && row.starts[index] < to;
 const sliceOf = (row, index) => ({ row, index, key: row.labels[index] });
+const isMerged = (row, index) => row.counts[index] > 1 || row.idle[index] > 0;
 
-function nearestSlice(row, time) {
-  const next = Math.min(firstAfter(row, time), row.starts.length - 1);
-  const previousIsNearer = next > 0 && time - row.ends[next - 1] < row.starts[next] - time;
-  return sliceOf(row, previousIsNearer ? next - 1 : next);
+// Of the row's slices between `from` and `to`, the one nearest to `time`, if there is any.
+function nearestSlice(row, time, from, to) {
+  const next = firstAfter(row, time);
+  const distance = ({ index }) => Math.max(row.starts[index] - time, time - row.ends[index]);
+  const near = [next, next - 1].map((index) => sliceOf(row, index)).filter((slice) => isWithin(slice, from, to));
+  return near.sort((a, b) => distance(a) - distance(b))[0];
 }
 
-// The slice with this key of which most lies between two times, or null.
-function longestSlice(key, from, to) {
+// The slice with one of these keys of which most lies between two times, or null.
+function longestSlice(keys, from, to) {
   let best = null;
   for (const row of rows) {
     for (let index = firstAfter(row, from); row.starts[index] <= to; index++) {
       const length = Math.min(row.ends[index], to) - Math.max(row.starts[index], from);
-      if (row.labels[index] === key && length > (best?.length ?? -1)) best = { ...sliceOf(row, index), length };
+      if (keys.has(row.labels[index]) && length > (best?.length ?? -1)) best = { ...sliceOf(row, index), length };
     }
   }
   return best;
 }
 
-function describeSlice({ row, index, key }) {
-  const { kind, name, place, error } = labels[key];
-  const busy = duration(row.lengths[index] - row.idle[index]);
-  if (row.counts[index] > 1) {
-    const facts = [["mostly", name], ["busy", busy], ["over", duration(row.lengths[index])]];
-    return [`${count(row.counts[index])} merged slices`, facts];
+// A block of merged slices has a part for each thing that ran in it.
+function describeBlock(row, index) {
+  const busy = new Map();
+  let slices = 0;
+  for (let part = row.starts.indexOf(row.starts[index]); row.starts[part] === row.starts[index]; part++) {
+    const { name } = labels[row.labels[part]];
+    busy.set(name, (busy.get(name) ?? 0) + row.lengths[part] - row.idle[part]);
+    slices += row.counts[part];
   }
-  const facts = [["took", busy]];
-  if (place) facts.unshift(["in", place]);
+  const longest = [...busy].sort((a, b) => b[1] - a[1]).slice(0, 6).map(([name, ns]) => [name, duration(ns)]);
+  return [`${count(slices)} merged slices`, [["over", duration(row.lengths[index])], ...longest]];
+}
+
+function describeSlice({ row, index, key }) {
+  if (isMerged(row, index)) return describeBlock(row, index);
+  const { kind, name, place, error, caller, after, before } = labels[key];
+  const around = [["in", place], ["from", caller], ["after", after], ["before", before]].filter(([, text]) => text);
+  const facts = [...around, ["took", duration(row.lengths[index])]];
   if (kind === "failed") facts.push(["failed", error || "yes"]);
   if (kind === "task") {
     const [first, iterations] = [row.first[index], row.iterations[index]];

@@ -29,14 +29,15 @@ for (const body of taskBodies) {
   const toggle = (event) => {
     if (event.target.closest("a")) return;
     counters.hidden = !counters.hidden;
-    if (counters.hidden) pickTask(null);
-    else goToTask(key);
+    if (counters.hidden) pick([]);
+    else goTo([key]);
   };
   task.addEventListener("click", toggle);
   task.addEventListener("keydown", (event) => event.key === "Enter" && toggle(event));
 }
 
 // A link to a line opens the listing that holds it.
-for (const link of document.querySelectorAll('a[href^="#line-"]')) {
-  link.addEventListener("click", () => (byId(link.hash.slice(1)).closest(".listing").open = true));
-}
+addEventListener("click", ({ target }) => {
+  const link = target.closest('a[href^="#line-"]');
+  if (link) byId(link.hash.slice(1)).closest(".listing").open = true;
+});

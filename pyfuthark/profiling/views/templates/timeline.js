@@ -5,14 +5,16 @@ const NARROWEST_NS = 50;
 const EASILY_SEEN_PIXELS = 12;
 const canvas = byId("timeline");
 const layout = layOutTracks();
+const scroller = canvas.parentElement;
 const earliest = rows.length ? Math.min(...rows.map((row) => row.starts[0])) : 0;
 const latest = Math.max(earliest + NARROWEST_NS, ...rows.map((row) => row.ends.at(-1)));
 const view = {
   from: earliest,
   to: latest,
   origin: earliest, // where the axis counts from
-  picked: null, // the key of a task, or of the serial code
+  picked: new Set(), // the key of a task, or those of some stretches of serial code
   cursor: null, // the slice that a key or a tap chose
+  column: 0, // the time at which the cursor goes up and down
   pointer: null, // the mouse's last event, while it rests on the canvas
 };
 
@@ -65,32 +67,36 @@ const showAround = (time, length) => showWindow(time - length / 2, time + length
 
 function readSlice(slice) {
   view.cursor = slice;
-  const hidden = slice && (slice.row.ends[slice.index] <= view.from || slice.row.starts[slice.index] >= view.to);
-  if (hidden) showAround(middleOf(slice), view.to - view.from);
+  if (slice) {
+    const marker = byId("cursor-row");
+    Object.assign(marker.style, { top: `${AXIS_HEIGHT + slice.row.top}px`, height: `${slice.row.height}px` });
+    marker.scrollIntoView({ block: "nearest" });
+    afterScrolling(describeWhatIsRead);
+  }
+  if (slice && !isWithin(slice, view.from, view.to)) showAround(middleOf(slice), view.to - view.from);
   else drawTimeline();
 }
 
-function pickTask(key) {
-  view.picked = key;
+function pick(keys) {
+  view.picked = new Set(keys);
   for (const body of document.querySelectorAll("[data-task]")) {
-    body.classList.toggle("picked", Number(body.dataset.task) === key);
+    body.classList.toggle("picked", view.picked.has(Number(body.dataset.task)));
   }
-  byId("no-slices").hidden = key === null || key in labels;
+  byId("no-slices").hidden = !keys.length || keys.some((key) => key in labels);
   drawTimeline();
 }
 
-// Picks the task and, unless one of its slices is easy to see already, goes to a long one.
-function goToTask(key) {
-  pickTask(key);
-  const inView = longestSlice(key, view.from, view.to);
+// Picks them and, unless one of their slices is easy to see already, goes to a long one.
+function goTo(keys) {
+  pick(keys);
+  const inView = longestSlice(view.picked, view.from, view.to);
   if (inView?.length >= EASILY_SEEN_PIXELS * nsPerPixel()) return;
-  const slice = inView ?? longestSlice(key, earliest, latest);
+  const slice = inView ?? longestSlice(view.picked, earliest, latest);
   if (slice) showAround(middleOf(slice), 8 * slice.row.lengths[slice.index]);
 }
 
 for (const link of document.querySelectorAll("[data-pick]")) {
-  const key = link.dataset.pick === "serial" ? keysOfKind("serial")[0] ?? -1 : Number(link.dataset.pick);
-  link.addEventListener("click", () => goToTask(key));
+  link.addEventListener("click", () => goTo(JSON.parse(link.dataset.pick)));
 }
 
 function keyEntry(colour, text) {
@@ -99,9 +105,10 @@ function keyEntry(colour, text) {
 
 byId("timeline-key").append(
   ...keysOfKind("task").slice(0, 6).map((key) => keyEntry(taskColour(key), labels[key].name)),
-  ...["serial", "overhead"].flatMap((kind) => keysOfKind(kind).map((key) => keyEntry(`var(--${kind})`, labels[key].name))),
+  ...["serial", "overhead"].flatMap((kind) => keysOfKind(kind).slice(0, 1).map((key) => keyEntry(`var(--${kind})`, labels[key].name))),
 );
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawTimeline);
 if (opening) showFromZero(...opening);
-keepDrawn(canvas.parentElement, drawTimeline);
+keepDrawn(scroller, drawTimeline);
+scroller.addEventListener("scroll", describeWhatIsRead, { passive: true });
