@@ -34,7 +34,9 @@ class CCompiler:
         extra = shlex.split(os.environ.get("PYFUTHARK_CFLAGS", ""))
         # Left alone, C compilers fuse a multiplication with an addition wherever the CPU can.
         fusing = f"-ffp-contract={'fast' if fast_math else 'off'}"
-        return [*_FLAGS, fusing, _LINE_TABLES, *self._target(level), *extra]
+        # zig turns -O3 into -O2, which leaves short loops rolled and so their callers scalar.
+        insisting = ["-Xclang", "-O3"] if self.is_zig else []
+        return [*_FLAGS, *insisting, fusing, _LINE_TABLES, *self._target(level), *extra]
 
     def compile(self, source: Path, library: Path, flags: list[str], include: Path) -> None:
         # The line tables name no path of this machine.
