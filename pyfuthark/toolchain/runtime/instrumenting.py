@@ -13,6 +13,7 @@ from pyfuthark.toolchain.runtime.sites import Sites, instrument
 from pyfuthark.toolchain.runtime.splice import splice
 from pyfuthark.toolchain.runtime.statements import statements_of
 from pyfuthark.toolchain.runtime.traits import traits_of
+from pyfuthark.toolchain.runtime.tuning import tune
 
 
 class Instrumented(NamedTuple):
@@ -28,7 +29,7 @@ def instrumented(
 ) -> Instrumented:
     """`dump` is what `futhark dev` prints after `chains.PASSES`."""
     generated, has_chains = with_chains(generated, dump)
-    c_source = splice(generated, futhark_version)
+    c_source = tune(splice(generated, futhark_version), sources.values())
     with generated_by(futhark_version):
         c_source, sites = instrument(let_workers_spin(c_source), traits_of(generated))
         c_source = tell_blocks_apart(add_hooks(c_source, sites["sites"]))

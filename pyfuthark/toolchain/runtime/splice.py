@@ -16,6 +16,7 @@ _END_OF_RUNTIME = "// End of context.h\n"
 # Each anchor, and the header to include right after it, in order.
 _INCLUDES = {
     "struct scheduler {\n": ["scheduler_fields.h"],
+    "__thread struct worker* worker_local = NULL;\n": ["cores.h"],
     "// End of scheduler.h\n": [
         "probe/probe.h",
         "guard/errors.h",
@@ -29,7 +30,11 @@ _AT_END = ["guard/calls.h", "guard/sharing.h", "guard/threads.h", "probe/exports
 _UNCOUNT = "ctx->cur_mem_usage_default -= block->size;"
 _JOIN = "while(join_counter != 0) {"
 _FAILED_CHUNK = "// Even a failed task counts as finished."
+_LAUNCH = "volatile int join_counter = nsubtasks;"
+_RUN = "int run_subtask(struct worker* worker, struct subtask* subtask)\n{"
 _REPLACEMENTS = {
+    _LAUNCH: f"{_LAUNCH} pf_note_callers_core(worker);",
+    _RUN: f"{_RUN} pf_avoid_callers_core(worker);",
     # Chunks allocate from many threads at once.
     "int64_t cur_mem_usage_default;": "_Atomic int64_t cur_mem_usage_default;",
     _UNCOUNT: f"if (pf_is_counted(block->size)) {_UNCOUNT}",

@@ -7,8 +7,12 @@
 static void pf_fail_division_by_zero(void) __attribute__((cold)); // in guard/calls.h
 
 // One test covers both cases, so that the C compiler can lift it out of a loop.
-#define PF_DIVISION(name, type, by_minus_one)                                            \
+// Rounding down by a constant power of two is a shift or a mask, which clang does not see.
+#define PF_DIVISION(name, type, by_minus_one, by_power_of_two)                           \
   static inline type pf_##name(type x, type y) {                                         \
+    if (__builtin_constant_p(y) && y > 0 && (y & (y - 1)) == 0) {                        \
+      return by_power_of_two;                                                            \
+    }                                                                                    \
     if (__builtin_expect((uint64_t)(int64_t)y + 1 > 1, 1)) {                             \
       return name(x, y);                                                                 \
     }                                                                                    \
@@ -20,19 +24,19 @@ static void pf_fail_division_by_zero(void) __attribute__((cold)); // in guard/ca
   }
 
 // A division hoisted above its check for zero takes a `_safe` form, which must not fail.
-#define PF_SIGNED_DIVISION(name, bits, by_minus_one)                                     \
-  PF_DIVISION(name##bits, int##bits##_t, by_minus_one)                                   \
+#define PF_SIGNED_DIVISION(name, bits, by_minus_one, by_power_of_two)                    \
+  PF_DIVISION(name##bits, int##bits##_t, by_minus_one, by_power_of_two)                  \
   static inline int##bits##_t pf_##name##_safe##bits(int##bits##_t x, int##bits##_t y) { \
     return y == 0 ? 0 : pf_##name##bits(x, y);                                           \
   }
 
 #define PF_DIVISIONS(bits)                                                               \
-  PF_SIGNED_DIVISION(sdiv, bits, 0 - (uint##bits##_t)x)                                  \
-  PF_SIGNED_DIVISION(squot, bits, 0 - (uint##bits##_t)x)                                 \
-  PF_SIGNED_DIVISION(smod, bits, 0)                                                      \
-  PF_SIGNED_DIVISION(srem, bits, 0)                                                      \
-  PF_DIVISION(udiv##bits, uint##bits##_t, x / y)                                         \
-  PF_DIVISION(umod##bits, uint##bits##_t, x % y)
+  PF_SIGNED_DIVISION(sdiv, bits, 0 - (uint##bits##_t)x, x >> __builtin_ctzll(y))         \
+  PF_SIGNED_DIVISION(squot, bits, 0 - (uint##bits##_t)x, x / y)                          \
+  PF_SIGNED_DIVISION(smod, bits, 0, x & (y - 1))                                         \
+  PF_SIGNED_DIVISION(srem, bits, 0, x % y)                                               \
+  PF_DIVISION(udiv##bits, uint##bits##_t, x / y, x / y)                                  \
+  PF_DIVISION(umod##bits, uint##bits##_t, x % y, x % y)
 
 PF_DIVISIONS(8)
 PF_DIVISIONS(16)
