@@ -45,6 +45,23 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """The batch effect that a fit removed.
+
+    Attributes:
+        batch: What the batch is called.
+        labels: Each fitted sample's batch, as a categorical.
+        kept: The covariates whose effects were kept.
+        before: The fitted samples' PC1 and, if there is one, PC2, with the batch effect put back.
+    """
+
+    batch: str
+    labels: "pd.Series[Any]"
+    kept: Sequence[str]
+    before: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class Study:
     """A fitted model, and any new samples that were projected on it.
 
@@ -53,6 +70,8 @@ class Study:
         symbols: A gene symbol, or "", for each of `features`.
         n_features: The features that the fit saw, used or not.
         associations: Covariates by components, for the projected samples if there are any.
+        significance: The p-values of `associations`, by F-test, adjusted by Benjamini-Hochberg.
+        sample_counts: For each covariate of `associations`, the samples that have a value.
         withheld: The sheet's columns whose values are not here, since they may identify a person.
     """
 
@@ -68,6 +87,9 @@ class Study:
     notices: Sequence[str] = ()
     rule: Rule | None = None
     withheld: Sequence[str] = ()
+    significance: pd.DataFrame | None = None
+    sample_counts: "pd.Series[int] | None" = None
+    correction: Correction | None = None
 
     @property
     def parts(self) -> list[Samples]:
