@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pyfuthark.binding.recording.rows import Recording
-from pyfuthark.profiling.transposes import with_transposes
-from pyfuthark.toolchain.locations import links, spans, stack_of
+from pyfuthark.profiling.placing import with_callers, with_transposes
+from pyfuthark.toolchain.locations import links, stack_of
 from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
@@ -96,7 +96,7 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         return raw[name][raw[name]["call"].isin(calls.index)]
 
     def at_sites(table: pd.DataFrame) -> pd.DataFrame:
-        return with_transposes(table.merge(sites, on=["program", "site"]), sources)
+        return with_transposes(table.merge(sites, on=["program", "site"]), sites, sources)
 
     baseline = None
     if recording.baseline is not None:
@@ -110,7 +110,7 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         task_times=at_sites(
             of_calls("task_times").join(calls[["group", *_GROUP_TYPES]], on="call")
         ),
-        ticks=_named_ticks(at_sites(of_groups("ticks")), sites, places),
+        ticks=_named_ticks(at_sites(of_groups("ticks")), sites, places, sources),
         allocations=allocations.assign(stack=_texts(allocations["stack"], places)),
         calls=calls.rename_axis(None),
         events=of_calls("events"),
@@ -130,11 +130,17 @@ def _texts(keys: Iterable[Any], texts: Mapping[Any, str]) -> Any:
     return np.array([texts.get(key, "") for key in keys], object)
 
 
-def _named_ticks(ticks: pd.DataFrame, sites: pd.DataFrame, places: dict[int, str]) -> pd.DataFrame:
+def _named_ticks(
+    ticks: pd.DataFrame,
+    sites: pd.DataFrame,
+    places: dict[int, str],
+    sources: dict[str, dict[str, str]],
+) -> pd.DataFrame:
     tasks = sites.set_index(["program", "site"])["task"].to_dict()
     stacks = _texts(ticks["stack"], {n: stack_of(links(places[n])) for n in set(ticks["stack"])})
     for row in np.flatnonzero(ticks["transposes"]):
-        stacks[row] = stack_of(spans(ticks["location"].iloc[row]))
+        location, program = ticks[["location", "program"]].iloc[row]
+        stacks[row] = with_callers(location, stacks[row], sources[program])
     ends = {stack: links(stack)[-1] for stack in set(stacks) if stack}
     return ticks.assign(
         serial=ticks["level"] != "parloop",

@@ -83,6 +83,34 @@ def test_a_copy_and_its_samples_are_at_the_transpose(constructed, entry, locatio
     assert profile.findings["stack"].item() == profile.stacks["stack"].item() == stack
 
 
+def test_a_transpose_comes_before_the_task_that_follows_its_copy(constructed):
+    made = constructed(source=SOURCE)
+    made.task("a.fut:3:18-19", [10 * MS, 10 * MS], kind="copy")
+    for site in made.sites:
+        site["traits"] = {"move": "i + i * n -> i * n + i"}
+    made.task("a.fut:3:14-33", [MS, MS])
+    assert made.one_call().profile().findings["location"].item() == "a.fut:3:21-3:30"
+
+
+@pytest.mark.parametrize("kind", ["copy", "segmap"])
+def test_a_task_of_a_function_that_was_not_inlined_has_its_callers(constructed, kind):
+    made = constructed(source=SOURCE)
+    task = made.task("a.fut:6:14-21", [MS, 99 * MS], kind=kind, launches=1, uneven_ns=49 * MS)
+    for site in made.sites:
+        site["traits"] = {"move": "i + i * n -> i * n + i"}
+    made.add("ticks", site=task + 1, after=-1, stack="a.fut:11->a.fut:6", samples=20)
+    own = "a.fut:7->a.fut:1" if kind == "copy" else "a.fut:6"
+    assert made.one_call().profile().findings["stack"].item() == f"a.fut:11->{own}"
+
+
+def test_time_that_is_spread_over_many_lines_is_put_at_the_call_that_holds_them(constructed):
+    made = constructed()
+    made.gap(None, None, 100 * MS)
+    for line in range(1, 9):
+        made.add("ticks", stack=f"a.fut:20->a.fut:{10 + line // 7}->a.fut:{line}", samples=5)
+    assert made.one_call().profile().findings["stack"].item() == "a.fut:20->a.fut:10"
+
+
 def test_a_finding_counts_the_calls_of_its_own_entry_point(constructed):
     made = constructed()
     made.gap(None, None, 30 * MS, runs=3)

@@ -12,6 +12,8 @@ from pyfuthark.support.wording import duration
 MOVING_NS = 200_000
 # With fewer calls, what each of them costs regardless is not worth saving.
 MANY_CALLS = 100
+# Checking and wrapping values can take this much of a short call, with nothing to cure.
+LEAST_OF_THE_RUN = 0.1
 
 _ARGUMENTS = (
     "Convert an array once, with `np.ascontiguousarray(x, dtype)` and the parameter's own type,"
@@ -28,6 +30,8 @@ def conversion_losses(evidence: Evidence) -> Iterator[Loss]:
     group: Any
     for group, calls in evidence.frames.calls.groupby("group"):
         count, lost_ns = calls["count"].sum(), calls["binding_ns"].sum()
+        if lost_ns < LEAST_OF_THE_RUN * calls["wall_ns"].sum():
+            continue
         program, entry = calls[["program", "entry"]].iloc[0]
         if _moves_data(calls):
             arguments = calls["arguments_ns"].sum() >= lost_ns / 2

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyfuthark.profiling.causes.conversion import conversion_losses
-from pyfuthark.profiling.causes.evidence import Evidence, Loss, innermost
+from pyfuthark.profiling.causes.evidence import Evidence, Loss, at_its_location, innermost
 from pyfuthark.support.wording import counted
 from pyfuthark.toolchain.locations import source_lines, span_text, spans
 
@@ -33,7 +33,7 @@ def copying_losses(evidence: Evidence, stretches: pd.DataFrame) -> Iterator[Loss
         lost_ns += serial_ns.get(key, 0)
         place = location or task.task
         loss = Loss("copy", task.task, location, lost_ns, advice, task.program, seen, place)
-        yield loss._replace(group=task.group)
+        yield at_its_location(loss._replace(group=task.group), evidence.frames)
     yield from conversion_losses(evidence)
 
 

@@ -1,5 +1,6 @@
 """What every cause draws on: each task's sums, the samples taken in it, and words for both."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,11 +8,14 @@ import pandas as pd
 
 from pyfuthark.profiling.frames import Frames
 from pyfuthark.profiling.inflation import inflation_table
+from pyfuthark.profiling.placing import with_callers
 from pyfuthark.profiling.stacks import entry_point
-from pyfuthark.toolchain.locations import own_link, spans, stack_of
+from pyfuthark.toolchain.locations import links, own_link, spans, stack_of
 
 # Fewer samples than this say too little about where the time went.
 FEWEST_SAMPLES = 10
+# A line with less of a finding's samples gives way to the call that holds most of them.
+_LEADING_SHARE = 1 / 3
 
 # What a sample can catch a thread doing, besides computing.
 ACTIVITIES = {
@@ -60,6 +64,16 @@ class Evidence:
         return with_samples(loss._replace(group=task.group), ticks)
 
 
+def at_its_location(loss: Loss, frames: Frames) -> Loss:
+    """Lead with where the task is written, if that is known, and not with its hottest line."""
+    if not loss.location:
+        return loss
+    ticks = ticks_under(frames, loss.program, loss.task)
+    sampled = ticks["stack"].iloc[int(ticks["samples"].argmax())] if len(ticks) else ""
+    stack = with_callers(loss.location, sampled, frames.sources[loss.program])
+    return loss._replace(stack=stack, activity="")
+
+
 def family(frames: Frames, program: str, task: str) -> set[str]:
     """A task, and those that are launched inside it."""
     sites = frames.sites[frames.sites["program"] == program]
@@ -89,11 +103,23 @@ def with_samples(loss: Loss, ticks: pd.DataFrame) -> Loss:
         stack = _most_sampled(innermost_hot, str)["stack"].iloc[0]
         hot_line = _own_line(stack)
         shares.insert(0, f"{hot['samples'].sum():,} are on its hottest line, {hot_line}")
+        if hot["samples"].sum() < _LEADING_SHARE * total and (call := _call_with_most(located)):
+            stack, hot = call, located
         activity = next(iter(_activities(hot)), "")
         loss = loss._replace(hot_line=hot_line, stack=stack, activity=activity)
     if not shares:
         return loss
     return loss._replace(evidence=f"{loss.evidence} Of {total:,} samples, {'; '.join(shares)}.")
+
+
+def _call_with_most(ticks: pd.DataFrame) -> str:
+    """The longest stack under which over half of the samples fell."""
+    under: Counter[str] = Counter()
+    for stack, samples in ticks[["stack", "samples"]].to_numpy():
+        chain = links(stack)
+        under.update({stack_of(chain[:end]): samples for end in range(1, len(chain) + 1)})
+    half = ticks["samples"].sum() / 2
+    return max((stack for stack, samples in under.items() if samples > half), key=len, default="")
 
 
 def _own_line(stack: str) -> str:

@@ -6,7 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from pyfuthark.profiling.causes.evidence import Evidence, Loss, entry_line, innermost, with_samples
+from pyfuthark.profiling.causes.evidence import (
+    Evidence,
+    Loss,
+    at_its_location,
+    entry_line,
+    innermost,
+    with_samples,
+)
 from pyfuthark.profiling.serial import SEVERAL_TASKS
 from pyfuthark.support.wording import counted, duration
 from pyfuthark.toolchain.locations import spans, stack_of
@@ -63,11 +70,6 @@ def _with_launch_code(stretches: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFr
     )
 
 
-def _at_the_map(loss: Loss) -> Loss:
-    """How work is cut up is decided where the task is written, and not on its hottest line."""
-    return loss._replace(stack="", activity="") if loss.location else loss
-
-
 def _slowdown(task: Any) -> float:
     return float(task.ideal_ns / max(task.ideal_ns - task.uneven_ns, 1))
 
@@ -94,7 +96,8 @@ def _imbalance(evidence: Evidence, task: Any) -> Loss:
         )
     else:
         advice = "Reorder the input so that cheap and costly iterations are interleaved."
-    return _at_the_map(evidence.at_task("imbalance", task, task.uneven_ns, seen, advice))
+    loss = evidence.at_task("imbalance", task, task.uneven_ns, seen, advice)
+    return at_its_location(loss, evidence.frames)
 
 
 def _too_few_iterations(evidence: Evidence, task: Any) -> Loss:
@@ -111,7 +114,8 @@ def _too_few_iterations(evidence: Evidence, task: Any) -> Loss:
             "Give the outer map at least as many iterations as threads, or write the loop inside"
             " it as a map or a reduce."
         )
-    return _at_the_map(evidence.at_task("too_few_iterations", task, task.starved_ns, seen, advice))
+    loss = evidence.at_task("too_few_iterations", task, task.starved_ns, seen, advice)
+    return at_its_location(loss, evidence.frames)
 
 
 def _fine_grain(evidence: Evidence, task: Any, launch_ns: int) -> Loss:
@@ -137,7 +141,8 @@ def _fine_grain(evidence: Evidence, task: Any, launch_ns: int) -> Loss:
             " Workers need no waking if there are no more threads than cores, and neither"
             " `--no-spin` nor `spin=False` is given."
         )
-    return _at_the_map(evidence.at_task("fine_grain", task, task.fine_ns + launch_ns, seen, advice))
+    loss = evidence.at_task("fine_grain", task, task.fine_ns + launch_ns, seen, advice)
+    return at_its_location(loss, evidence.frames)
 
 
 def _serial(evidence: Evidence, stretch: Any) -> Loss:

@@ -1,10 +1,9 @@
 """The samples' stacks as a tree of calls: whole for the flame graph, and short for text."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from pyfuthark.profiling.data import ProfileData
@@ -13,9 +12,12 @@ from pyfuthark.profiling.views.names import Place, activity_words, places, text_
 from pyfuthark.profiling.views.overview import Row, rows
 
 MEASURES = ("sampled_ns", "samples", "allocated_bytes")
+_PASSED = "λ in "
 _LEAST_SHARE = 0.02
 # In the short tree, a function gives way to one a level further up with this much of its time.
 _NEARER = 0.4
+# A function that spends this much of its time in what was passed to it is a kind of map or loop.
+_MOSTLY = 0.8
 
 
 class Call(NamedTuple):
@@ -26,15 +28,17 @@ class Call(NamedTuple):
     sites: tuple[Place, ...] = ()  # the caller's lines: several, if through its local functions
 
 
-@dataclass
+@dataclass(eq=False)
 class Node:
     call: Call
     sums: Counter[str] = field(default_factory=Counter)
     lines: dict[Place, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     children: dict[Call, "Node"] = field(default_factory=dict)
+    passed_ns: int = 0  # the time in functions that were passed to it by its callers
 
-    def largest_children(self) -> list["Node"]:
-        return sorted(self.children.values(), key=lambda child: -child.sums["sampled_ns"])
+    @property
+    def ns(self) -> int:
+        return self.sums["sampled_ns"]
 
     def sites_of(self, child: "Node") -> list[Place]:
         """The line that calls a child, with earlier ones if a namesake is called there too."""
@@ -63,7 +67,7 @@ def calls_in(row: Row) -> Iterator[tuple[Call, Place | None]]:
     entered = set()
     for function, run in groupby(steps, key=lambda step: (step[0], step[1].file)):
         # A function is entered again only by what it passed to another.
-        name = f"λ in {function[0]}" if function in entered else function[0]
+        name = _PASSED * (function in entered) + function[0]
         entered.add(function)
         lines = tuple(dict.fromkeys(place for _, place in run))
         yield Call(text_of(name), "library" if lines[0].in_library else "own", sites), lines[-1]
@@ -79,67 +83,67 @@ def call_tree(data: ProfileData) -> Node:
     root = Node(Call("All calls", "activity"))
     for row in rows(data.stacks):
         amounts = {name: row[name] for name in MEASURES}
-        node = root
+        path = [root]
         root.sums.update(amounts)
         for call, place in calls_in(row):
-            node = node.children.setdefault(call, Node(call))
-            node.sums.update(amounts)
+            path.append(path[-1].children.setdefault(call, Node(call)))
+            path[-1].sums.update(amounts)
             if place:
-                node.lines[place].update(amounts)
+                path[-1].lines[place].update(amounts)
+        for depth in _passing([node.call.name for node in path]):
+            path[depth].passed_ns += row["sampled_ns"]
     return root
 
 
+def _passing(names: list[str]) -> set[int]:
+    """The depths of the functions that were passed, and of those that they were passed through."""
+    depths: set[int] = set()
+    for depth, name in enumerate(names):
+        if name.startswith(_PASSED):
+            depths.update(range(names.index(name.removeprefix(_PASSED)) + 1, depth + 1))
+    return depths
+
+
 def short_tree(data: ProfileData, most: int) -> list[Branch]:
-    """The largest calls, outer ones before inner ones. It does not go into libraries."""
+    """The largest calls, outer ones before inner ones."""
     root = call_tree(data)
-    total = root.sums["sampled_ns"]
-
-    def inner(node: Node) -> list[Node]:
-        children = [child for child in node.largest_children() if child.call.kind != "activity"]
-        if node.call.kind == "library":
-            return [found for child in children for found in _outside_libraries(child)]
-        return children
-
-    def run_from(node: Node) -> list[Node]:
-        below = inner(node)
-        is_all = (
-            below and below[0].sums["sampled_ns"] > (1 - _LEAST_SHARE) * node.sums["sampled_ns"]
-        )
-        return [node, *run_from(below[0])] if is_all else [node]
-
-    chosen: set[int] = set()
-    waiting: list[tuple[float, int, int, Node]] = []
-    order = count()
-
-    def offer(nodes: list[Node], depth: int) -> None:
-        for node in nodes:
-            if total and (ns := node.sums["sampled_ns"]) >= _LEAST_SHARE * total:
-                heapq.heappush(waiting, (-ns * _NEARER**depth, next(order), depth, node))
-
-    offer(inner(root), 0)
-    while waiting and len(chosen) < most:
-        *_, depth, node = heapq.heappop(waiting)
-        chosen.add(id(node))
-        offer(inner(run_from(node)[-1]), depth + 1)
+    chosen: set[Node] = set()
+    waiting = dict.fromkeys(_steps(root), 0)  # with their depths
+    while len(chosen) < most:
+        large = [node for node in waiting if node.ns >= max(_LEAST_SHARE * root.ns, 1)]
+        if not large:
+            break
+        node = max(large, key=lambda node: node.ns * _NEARER ** waiting[node])
+        chosen.add(node)
+        waiting |= dict.fromkeys(_steps(_run_from(node)[-1]), waiting.pop(node) + 1)
 
     def branches(parent: Node, indent: str) -> Iterator[Branch]:
-        shown = [node for node in inner(parent) if id(node) in chosen]
+        shown = [node for node in _steps(parent) if node in chosen]
         for node in shown:
             guide, further = ("└ ", "  ") if node is shown[-1] else ("├ ", "│ ")
             guide, further = ("", "") if parent is root else (guide, further)
-            run, ns = run_from(node), node.sums["sampled_ns"]
+            run = _run_from(node)
             names = [each.call.name for each in run]
-            name = " > ".join(names if len(names) <= 4 else [*names[:2], "…", names[-1]])
-            yield Branch(indent + guide, name, parent.sites_of(node), ns, ns / total)
+            name = " > ".join(names if len(names) <= 3 else [*names[:2], "…", names[-1]])
+            yield Branch(indent + guide, name, parent.sites_of(node), node.ns, node.ns / root.ns)
             yield from branches(run[-1], indent + further)
 
     return list(branches(root, ""))
 
 
-def _outside_libraries(node: Node) -> Iterator[Node]:
-    """The user's functions that a library calls back."""
-    if node.call.kind == "own":
-        yield node
-    else:
-        for child in node.largest_children():
-            yield from _outside_libraries(child)
+def _steps(node: Node) -> list[Node]:
+    """What a function calls, seen through the insides of libraries and through maps and loops."""
+    steps = []
+    for child in node.children.values():
+        if child.call.kind == "library":
+            steps += _steps(child) if node.call.kind == "library" else [child]
+        elif child.call.kind == "own":
+            steps += _steps(child) if child.passed_ns >= _MOSTLY * child.ns else [child]
+    return sorted(steps, key=lambda step: -step.ns)
+
+
+def _run_from(node: Node) -> list[Node]:
+    """A function, and after it each that has all the time of the one before."""
+    steps = _steps(node)
+    is_all = steps and steps[0].ns > (1 - _LEAST_SHARE) * node.ns
+    return [node, *_run_from(steps[0])] if is_all else [node]

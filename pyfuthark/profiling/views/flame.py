@@ -18,7 +18,7 @@ class Flame:
         nodes = list(_descendants(root))
         # The sort is stable and callers come first, so a call is never kept without its caller.
         kept = sorted(nodes, key=self._largest_share, reverse=True)[:most_calls]
-        self._kept = set(map(id, kept))
+        self._kept = set(kept)
         self.calls_left_out = len(nodes) - len(kept)
         self.places = {place for node in kept for place in (*node.call.sites, *_hottest(node))}
 
@@ -28,7 +28,7 @@ class Flame:
             return {"label": place.label, "anchor": line and line.anchor}
 
         def packed(node: Node, sites: list[Place]) -> dict[str, Any]:
-            children = [child for child in node.largest_children() if id(child) in self._kept]
+            children = [child for child in node.children.values() if child in self._kept]
             return {
                 "name": node.call.name,
                 "kind": node.call.kind,

@@ -12,7 +12,7 @@ from pyfuthark.support.files import StrPath, written_whole
 
 def write_speedscope(data: ProfileData, path: StrPath) -> None:
     """Write a profile for each data set. A function has a frame for each line that calls it."""
-    frames: dict[Call, int] = {}
+    frames: dict[tuple[Any, ...], int] = {}
     profiles = []
     for name, own in overview.datasets(data).items():
         stacks = overview.rows(own.stacks[own.stacks["samples"] > 0])
@@ -25,7 +25,7 @@ def write_speedscope(data: ProfileData, path: StrPath) -> None:
                 "startValue": 0,
                 "endValue": sum(weights),
                 "samples": [
-                    [frames.setdefault(call, len(frames)) for call, _ in calls_in(row)]
+                    [frames.setdefault(_frame(call), len(frames)) for call, _ in calls_in(row)]
                     for row in stacks
                 ],
                 "weights": weights,
@@ -35,15 +35,15 @@ def write_speedscope(data: ProfileData, path: StrPath) -> None:
         "$schema": "https://www.speedscope.app/file-format-schema.json",
         "name": overview.title(data),
         "exporter": f"pyfuthark@{__version__}",
-        "shared": {"frames": [_frame(call) for call in frames]},
+        "shared": {
+            "frames": [dict(zip(("name", "file", "line"), f, strict=False)) for f in frames]
+        },
         "profiles": profiles,
     }
     with written_whole(path) as draft:
         draft.write_text(json.dumps(document, separators=(",", ":")), encoding="utf-8")
 
 
-def _frame(call: Call) -> dict[str, Any]:
+def _frame(call: Call) -> tuple[Any, ...]:
     """Its place is the call's, as in a traceback."""
-    if not call.sites:
-        return {"name": call.name}
-    return {"name": call.name, "file": call.sites[-1].file, "line": call.sites[-1].line}
+    return (call.name, call.sites[-1].file, call.sites[-1].line) if call.sites else (call.name,)

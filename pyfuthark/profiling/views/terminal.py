@@ -70,10 +70,12 @@ def _findings(data: ProfileData) -> Iterator[RenderableType]:
             yield indented(_line(data, own), 5)
         if library:
             yield indented(_line(data, library, "in "), 7)
+        between_tasks = text_of(finding["after"]) or text_of(finding["before"])
+        task = "" if between_tasks else text_of(finding["task"])
         context = [
             finding["doing"] and f"in {finding['doing']}",
             callers and f"from {' < '.join(place.label for place in callers[:_MOST_CALLERS])}",
-            text_of(finding["task"]) and f"task {text_of(finding['task'])}",
+            task and f"task {task}",
         ]
         if any(context):
             yield indented(Text(", ".join(filter(None, context)), "dim"), 7)

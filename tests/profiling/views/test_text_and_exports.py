@@ -121,6 +121,10 @@ def test_a_short_tree_has_the_outer_steps_before_the_inner_ones(sampled):
     assert "inner3" in text
     assert "inner19" not in text
 
+    passed = [stack(["prog", "each", "prog", name], 40) for name in ("first", "second")]
+    text = words(summary(replace(sampled, stacks=pd.DataFrame(passed))))
+    assert "prog 50.0% 40.0 ms ├ first prog.fut:3 50.0% 40.0 ms └ second" in text
+
 
 @pytest.mark.parametrize("view", [summary, notebook_html])
 def test_data_sets_failures_and_baselines_are_named(recording, view):

@@ -1,7 +1,7 @@
-"""Finding in the source the transpose that a copy stores.
+"""Mending the locations that the compiler gives tasks.
 
-A transpose makes no code, so the compiler locates its copy at the statement before it, which
-usually made the array, or not at all.
+A transpose makes no code, so its copy is located at some statement before it, or not at all. And
+the location of a task in a function that was not inlined lacks that function's callers.
 """
 
 import re
@@ -12,35 +12,70 @@ import pandas as pd
 
 from pyfuthark.toolchain.locations import (
     NOT_CODE,
+    Definition,
     Span,
     definition_at,
     definitions,
+    links,
     span_text,
     spans,
+    stack_of,
 )
 
 _NAME = re.compile(r"[^\W\d][\w']*")
 _MOVES = re.compile(r"\+\+|\[[^\]]*:|\b(?:transpose|concat|reverse|rotate|copy|manifest|with)\b")
 
 
-def with_transposes(table: pd.DataFrame, sources: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
+def with_callers(location: object, sampled: str, sources: Mapping[str, str]) -> str:
+    """A location as a stack, after the calls that led to its function in a sample of that task."""
+    chain = [(span.file, span.line) for span in spans(location)]
+    if not chain:
+        return ""
+    functions = [_function_at(sources, *link) for link in links(sampled)]
+    outermost = _function_at(sources, *chain[0])
+    callers = links(sampled)[: functions.index(outermost)] if outermost in functions else []
+    return stack_of([*callers, *chain])
+
+
+def with_transposes(
+    table: pd.DataFrame, sites: pd.DataFrame, sources: Mapping[str, Mapping[str, str]]
+) -> pd.DataFrame:
     """Rows of sites, with each copy that `transposes` located at its transpose."""
     table = table.assign(transposes=False)
+    computing = sites[(sites["level"] == "task") & (sites["kind"] != "copy")]
     for _, rows in table[table["kind"] == "copy"].groupby(["program", "entry", "task"]):
         site = rows.iloc[0].to_dict()
-        if location := _transposed_at(sources[site["program"]], site):
+        if not _may_transpose(site):
+            continue
+        later = (computing["program"] == site["program"]) & (computing["site"] > site["site"])
+        following = spans(next(iter(computing.loc[later, "location"]), ""))
+        if location := _transposed_at(sources[site["program"]], site, following):
             table.loc[rows.index, ["location", "transposes"]] = location, True
     return table
 
 
-def _transposed_at(sources: Mapping[str, str], site: Mapping[Any, Any]) -> str:
+def _function_at(sources: Mapping[str, str], file: str, line: int) -> tuple[str, Definition]:
+    return file, definition_at(sources, file, line)
+
+
+def _transposed_at(
+    sources: Mapping[str, str], site: Mapping[Any, Any], following: list[Span]
+) -> str:
+    """The transpose is between the copy's own location and that of the `following` task."""
     origin = spans(site["location"] or site["traits"].get("origin"))
-    if not _may_transpose(site) or (origin and _MOVES.search(span_text(sources, origin[-1]))):
+    if origin and _MOVES.search(span_text(sources, origin[-1])):
         return ""
-    # From the function that made the array, outwards.
+    # From the innermost function, outwards.
     for depth, span in reversed(list(enumerate(origin))):
-        name = definition_at(sources, span.file, span.line).name
-        if found := list(_transposes(sources, span.file, name, {name})):
+        file, function = _function_at(sources, span.file, span.line)
+        ends = [
+            end.last_line
+            for end in following[depth : depth + 1]
+            if _function_at(sources, end.file, end.line) == (file, function)
+        ]
+        found = list(_transposes(sources, file, function.name, {function.name}))
+        found = [chain for chain in found if all(chain[0].line <= end for end in ends)] or found
+        if found:
             nearest = min(found, key=lambda chain: _order(chain[0], span))
             return _location([*origin[:depth], *nearest])
     for file in sources:
