@@ -168,6 +168,7 @@ def test_bad_arguments_get_their_cause_and_no_file(command, arguments, cause):
         "scale p.fut packed.in.gz -o ./packed.in.gz",
         "report tasks.csv -o tasks.csv",
         "report tasks.csv --perfetto tasks.csv",
+        "report tasks.csv --speedscope tasks.csv",
         "report tasks.csv --csv .",
     ],
 )
@@ -190,7 +191,9 @@ def test_a_files_name_cannot_steer_the_terminal(line):
 
 def test_report_writes_every_view():
     recorded = run("profile p.fut -e sum_to 1000 -o out")
-    assert run("report out -o a.html --perfetto a.json --csv tables").stdout == recorded.stdout
+    views = "-o a.html --perfetto a.json --speedscope b.json --csv tables"
+    assert run(f"report out {views}").stdout == recorded.stdout
+    assert [p["name"] for p in json.loads(Path("b.json").read_text())["profiles"]] == ["1000"]
     assert Path("a.html").read_text().startswith("<!doctype html>")
     trace = json.loads(Path("a.json").read_text())["traceEvents"]
     assert sum(event.get("cat") == "call" for event in trace) == 5

@@ -20,6 +20,7 @@ _SUMS = ("sampled_ns", "samples", "allocated_bytes", "allocations", "peak_bytes"
 _LEAST_SHARE = 0.0005  # less would show as 0.0%
 _LEAST_OF_A_LINE = 0.05
 _LEAST_DETAIL = 0.005
+_FEWEST_BYTES = 10_000  # any reduction allocates a few
 _MOST_DETAILS = 3  # of each kind
 
 
@@ -46,6 +47,8 @@ def hottest_lines(data: ProfileData, most: int) -> list[HotLine]:
 
 def allocating_lines(data: ProfileData, most: int) -> list[HotLine]:
     """Those that allocated most, and those that held most of the peak, which may be others."""
+    if data.stacks["allocated_bytes"].sum() < _FEWEST_BYTES:
+        return []
     lines = _ranked(data, "allocated_bytes", len(data.stacks))
     holders = sorted(lines, key=lambda line: -line.sums["peak_bytes"])[: most // 2]
     held = [line.place for line in holders if line.sums["peak_bytes"]]

@@ -165,7 +165,7 @@ def test_every_view_of_an_empty_profile_works(tmp_path):
     assert "is empty" in str(empty)
     assert "is empty" in empty._repr_html_()
     assert slices_of(empty.data, tmp_path) == []
-    write_speedscope(empty.data, tmp_path / "stacks.json")
+    empty.to_speedscope(tmp_path / "stacks.json")
     empty.to_csv(tmp_path)
     assert "recoverable_ns" in (tmp_path / "findings.csv").read_text()
 
