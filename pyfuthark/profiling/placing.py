@@ -73,13 +73,15 @@ def _transposed_at(
             for end in following[depth : depth + 1]
             if _function_at(sources, end.file, end.line) == (file, function)
         ]
-        found = list(_transposes(sources, file, function.name, {function.name}))
+        found = list(_uses(sources, file, function.name, {"transpose"}, set()))
         found = [chain for chain in found if all(chain[0].line <= end for end in ends)] or found
         if found:
             nearest = min(found, key=lambda chain: _order(chain[0], span))
             return _location([*origin[:depth], *nearest])
+    # On one thread, a reversal's copy has no location either.
+    sought = {"transpose", "reverse"} if site["cutting"] == "serial" else {"transpose"}
     for file in sources:
-        if found := list(_transposes(sources, file, site["entry"], {site["entry"]})):
+        if found := list(_uses(sources, file, site["entry"], sought, set())):
             return _location(found[-1])
     return ""
 
@@ -100,10 +102,11 @@ def _order(transpose: Span, producer: Span) -> tuple[int, int]:
     return (0 if encloses else 1 if lines > 0 else 2), abs(lines)
 
 
-def _transposes(
-    sources: Mapping[str, str], file: str, name: str, seen: set[str]
+def _uses(
+    sources: Mapping[str, str], file: str, name: str, sought: set[str], seen: set[str]
 ) -> Iterator[list[Span]]:
-    """The chain to each transpose in a function, or in those of its file that it names."""
+    """The chain to each `sought` name in a function, or in those of its file that it calls."""
+    seen.add(name)
     lines, known = sources.get(file, "").split("\n"), definitions(sources.get(file, ""))
     ends = [*(each.line for each in known[1:]), len(lines) + 1]
     bodies = {each.name: range(each.line, end) for each, end in zip(known, ends, strict=False)}
@@ -112,11 +115,11 @@ def _transposes(
             NOT_CODE.sub(lambda text: " " * len(text[0]), lines[number - 1])
         ):
             span = Span(file, number, word.start() + 1, number, word.end() + 1)
-            if word[0] == "transpose":
+            if word[0] in sought:
                 yield [span]
             elif word[0] in bodies and word[0] not in seen:
-                seen.add(word[0])
-                yield from ([span, *rest] for rest in _transposes(sources, file, word[0], seen))
+                inner = _uses(sources, file, word[0], sought, seen)
+                yield from ([span, *rest] for rest in inner)
 
 
 def _location(chain: list[Span]) -> str:

@@ -83,6 +83,12 @@ def test_a_copy_and_its_samples_are_at_the_transpose(constructed, entry, locatio
     assert profile.findings["stack"].item() == profile.stacks["stack"].item() == stack
 
 
+def test_a_reversal_that_is_copied_on_one_thread_is_found(constructed):
+    made = constructed(source="entry main x =\n  reverse x")
+    made.task(None, [10 * MS], kind="copy", cutting="serial")
+    assert made.one_call().profile().findings["stack"].item() == "a.fut:2"
+
+
 def test_a_transpose_comes_before_the_task_that_follows_its_copy(constructed):
     made = constructed(source=SOURCE)
     made.task("a.fut:3:18-19", [10 * MS, 10 * MS], kind="copy")

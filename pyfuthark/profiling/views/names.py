@@ -67,4 +67,6 @@ def short_name(task: object) -> str:
 
 
 def short_location(location: object) -> str:
-    return text_of(locations.short(location)) if isinstance(location, str) else ""
+    """The two ends of a chain: `a.fut:3 -> b.fut:7`."""
+    labels = [Place("", span.file, span.line).label for span in locations.spans(location)]
+    return " -> ".join(dict.fromkeys(labels[:1] + labels[-1:]))
