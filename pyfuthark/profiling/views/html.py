@@ -10,6 +10,7 @@ from pyfuthark.profiling.scaling import scaling_note
 from pyfuthark.profiling.views import hot_lines, names, overview
 from pyfuthark.profiling.views.call_tree import call_tree
 from pyfuthark.profiling.views.flame import Flame
+from pyfuthark.profiling.views.no_findings import no_findings
 from pyfuthark.profiling.views.scaling import scaling_plot
 from pyfuthark.profiling.views.source import Source
 from pyfuthark.profiling.views.timeline import timeline
@@ -58,6 +59,7 @@ def _page(data: ProfileData, halvings: int) -> str:
         overview=overview,
         names=names,
         hot_lines=hot_lines,
+        no_findings=no_findings,
         size=decimal,
         duration=duration,
         counted=counted,

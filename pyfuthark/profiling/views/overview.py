@@ -178,17 +178,6 @@ def findings(data: ProfileData, most: int) -> list[Row]:
     ]
 
 
-def no_findings(data: ProfileData) -> str:
-    """What to say in place of findings."""
-    if data.calls["failed"].any():
-        return "No findings in what ran before the failure."
-    if data.calls["threads"].max() == 1:
-        return (
-            "No findings. On one thread nothing can be idle: record on more to see how it scales."
-        )
-    return "No findings: nothing that the profiler looks for costs enough to be worth fixing."
-
-
 def hottest_tasks(data: ProfileData, most: int) -> list[Row]:
     """The tasks with the most work, each with its `share` of all work and its `counters`."""
     tasks = rows(data.tasks.head(most))

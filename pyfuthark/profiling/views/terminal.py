@@ -11,6 +11,7 @@ from pyfuthark.profiling.views import hot_lines, overview
 from pyfuthark.profiling.views.call_tree import short_tree
 from pyfuthark.profiling.views.console import heading, indented, plain_table, plain_text, show
 from pyfuthark.profiling.views.names import Place, short_location, text_of
+from pyfuthark.profiling.views.no_findings import no_findings
 from pyfuthark.profiling.views.scaling import sweep_text
 from pyfuthark.support.wording import counted, duration
 
@@ -57,7 +58,7 @@ def _sections(data: ProfileData, tasks: int) -> Iterator[RenderableType]:
 def _findings(data: ProfileData) -> Iterator[RenderableType]:
     yield heading("Findings", len(data.findings), _MOST_FINDINGS)
     if data.findings.empty:
-        yield indented(Text(overview.no_findings(data)))
+        yield indented(Text(no_findings(data)))
     for rank, finding in enumerate(overview.findings(data, _MOST_FINDINGS), start=1):
         time = duration(finding["recoverable_ns"]) + overview.in_calls(finding["calls"])
         gain = f"{time} ({finding['share']:.0%} of wall time)"

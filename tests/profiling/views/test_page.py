@@ -139,7 +139,7 @@ def test_a_failed_call_shows_its_error_and_no_clean_bill(shown, recording, marku
     calls = data.calls.assign(failed=1, error=f"Index [9] out of bounds {markup}")
     page = shown(replace(data, calls=calls, findings=data.findings.head(0)))
     expect(page.locator(".failure")).to_have_text(f"1 call of prog failed{calls['error'][0]}")
-    expect(page.locator(".healthy")).to_have_count(0)
+    expect(page.locator("#no-findings")).to_have_text("No findings in what ran before the failure.")
 
 
 def test_the_hottest_lines_are_the_users_own_with_the_rest_beneath(shown, sampled):

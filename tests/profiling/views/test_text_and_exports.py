@@ -76,10 +76,21 @@ def test_the_summary_says_how_many_tasks_it_left_out(recording):
     assert "segmap_parloop_9" not in text
 
 
-def test_no_findings_on_one_thread_is_not_a_clean_bill(recording):
-    healthy = replace(recording(), findings=recording().findings.head(0))
-    assert "worth fixing" in summary(healthy)
-    assert "record on more" in summary(replace(healthy, calls=healthy.calls.assign(threads=1)))
+def test_no_findings_says_what_was_ruled_out_and_what_was_not(recording, sampled):
+    def said(data, **tables):
+        text = words(summary(replace(data, findings=data.findings.head(0), **tables)))
+        return text.partition("Findings")[2].partition("Breakdown")[0]
+
+    plain = said(recording())
+    assert all(
+        part in plain for part in ("uneven work", "Contention shows only", "too few samples")
+    )
+    assert "libm" not in plain
+    alone = said(sampled, calls=sampled.calls.assign(threads=1))
+    assert all(part in alone for part in ("record on more", "libm", "prog.fut:25, with 60%"))
+    assert "uneven work" not in alone
+    times = {"wall_ns": [MS], "one_thread_ns": [MS], "sequential_ns": [None]}
+    assert ", contention" in said(sampled, baselines=pd.DataFrame(times))
 
 
 def words(text):
