@@ -1,15 +1,13 @@
 """Builds pyfuthark's Futhark programs.
 
 `python build.py` builds them into the cache. As the wheel's build hook, this file puts them in
-the package, so that an installed pyfuthark needs no compiler for the PCA.
+the package, as `pyfuthark build` would, so that an installed pyfuthark needs no compiler.
 """
 
-import os
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +15,8 @@ ROOT = Path(__file__).parent
 sys.path.insert(0, str(ROOT))  # the hook runs before pyfuthark is installed
 
 from pyfuthark.errors import CompileError, ToolchainError  # noqa: E402
-from pyfuthark.toolchain import cpu, shipped  # noqa: E402
-from pyfuthark.toolchain.artifact import Build  # noqa: E402
-from pyfuthark.toolchain.building import build  # noqa: E402
+from pyfuthark.toolchain import cpu, folders, shipped  # noqa: E402
 from pyfuthark.toolchain.compilers import c_compiler  # noqa: E402
-
-
-def build_all(
-    wanted: Sequence[tuple[str, str]], compiler: c_compiler.CCompiler | None = None
-) -> Iterator[Build]:
-    """Each program for its CPU level, in order. Futhark uses one core, so several run at once."""
-
-    def build_one(job: tuple[str, str]) -> Build:
-        name, level = job
-        return build(ROOT / shipped.PROGRAMS[name], level=level, c_compiler=compiler, announce=True)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        yield from pool.map(build_one, wanted)
 
 
 def main() -> None:
@@ -41,33 +24,17 @@ def main() -> None:
     if not set(names) <= set(shipped.PROGRAMS):
         sys.exit(f"usage: python build.py [{' | '.join(shipped.PROGRAMS)}]...")
     try:
-        for built in build_all(list(product(names, [cpu.cpu_level()]))):
-            print(f"{built.name}: {built.directory}")
+        with ThreadPoolExecutor(cpu.usable_cores()) as pool:  # Futhark uses one core
+            for built in pool.map(shipped.shipped_build, names):
+                print(f"{built.name}: {built.directory}")
     except (CompileError, ToolchainError) as error:
         sys.exit(f"error: {error}")
 
 
-def portable_compiler() -> c_compiler.CCompiler | None:
-    """zig, where it can build for every x86-64 Linux with a glibc that is not too old."""
-    return c_compiler.find_zig() if cpu.is_linux_x86_64() and c_compiler.uses_glibc() else None
-
-
 def wheel_tag() -> str:
-    if portable_compiler():
+    if folders.portable_compiler():
         return f"py3-none-manylinux_{c_compiler.OLDEST_GLIBC.replace('.', '_')}_x86_64"
     return f"py3-none-{sysconfig.get_platform().replace('-', '_').replace('.', '_')}"
-
-
-def wheel_files() -> Iterator[tuple[Path, str]]:
-    """Each file or directory to add to the wheel, and its place in the package."""
-    for source in [ROOT / "pca.fut", *ROOT.glob("fut/**/*.fut")]:
-        if not source.stem.endswith("_tests"):
-            yield source, f"{shipped.SOURCES}/{source.relative_to(ROOT)}"
-    levels = [cpu.BASELINE, cpu.V3] if cpu.is_linux_x86_64() else [cpu.GENERIC]
-    wanted = list(product(shipped.PROGRAMS, levels))
-    for (name, level), built in zip(wanted, build_all(wanted, portable_compiler()), strict=True):
-        for file in built.directory.iterdir():
-            yield file, f"{shipped.PREBUILT}/{name}/{level}/{file.name}"
 
 
 def get_build_hook() -> type:
@@ -78,10 +45,17 @@ def get_build_hook() -> type:
         def initialize(self, version: str, build_data: dict[str, Any]) -> None:
             if version == "editable":  # a copy would go stale; a checkout builds on first use
                 return
-            for path, place in wheel_files():
-                build_data["force_include"][str(path)] = f"pyfuthark/{place}"
+            self._scratch = tempfile.TemporaryDirectory()
+            for name in shipped.PROGRAMS:
+                folder = Path(self._scratch.name, name)
+                folders.write_folder(shipped.source_path(name), folder, folders.portable_levels())
+            build_data["force_include"][self._scratch.name] = f"pyfuthark/{shipped.PREBUILT}"
             build_data["pure_python"] = False
             build_data["tag"] = wheel_tag()
+
+        def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+            if version != "editable":
+                self._scratch.cleanup()
 
     return PrebuildHook
 

@@ -7,7 +7,8 @@ from pyfuthark.errors import CompileError, FutharkError, Notice, ToolchainError
 
 if TYPE_CHECKING:
     from pyfuthark import reference
-    from pyfuthark.binding.program import load
+    from pyfuthark.binding.program import Program, load, loads
+    from pyfuthark.binding.values.consuming import consume
     from pyfuthark.decomposition.fitting import pca, quantile_normalize
     from pyfuthark.decomposition.model import load_model
     from pyfuthark.decomposition.verification import verify
@@ -23,12 +24,15 @@ __all__ = [
     "CompileError",
     "FutharkError",
     "Notice",
+    "Program",
     "ToolchainError",
     "compare",
+    "consume",
     "diagnose",
     "load",
     "load_model",
     "load_profile",
+    "loads",
     "pca",
     "profile",
     "quantile_normalize",
@@ -40,11 +44,14 @@ __all__ = [
 
 # Imported on first use, so that nobody pays for pandas or cffi without using them.
 _HOMES = {
+    "Program": "binding.program",
     "compare": "profiling.comparison",
+    "consume": "binding.values.consuming",
     "diagnose": "profiling.diagnose",
     "load": "binding.program",
     "load_model": "decomposition.model",
     "load_profile": "profiling.profile",
+    "loads": "binding.program",
     "pca": "decomposition.fitting",
     "profile": "profiling.profile",
     "quantile_normalize": "decomposition.fitting",
@@ -52,6 +59,13 @@ _HOMES = {
     "scaling": "profiling.scaling",
     "verify": "decomposition.verification",
 }
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext pyfuthark` calls this."""
+    from pyfuthark.binding.magic import register
+
+    register(shell)
 
 
 def __getattr__(name: str) -> object:

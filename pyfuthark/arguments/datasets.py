@@ -9,7 +9,7 @@ from typing import Any
 from pyfuthark.arguments import values
 from pyfuthark.arguments.blocks import Case, cases_for, cases_in
 from pyfuthark.arguments.scripts import files_read_by, run_script
-from pyfuthark.binding.program import Entry, Program, context_of
+from pyfuthark.binding.program import Entry, Program, build_of, context_of
 from pyfuthark.binding.values.storing import grouped
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted, listed, quoted
@@ -54,11 +54,16 @@ def datasets_for(
 
 def input_files(program: Program, source: Path, inputs: Sequence[str]) -> list[Path]:
     """The program's source files, its test blocks' data, and the inputs that are files."""
-    cases = cases_in(source.read_text("utf-8"))
+    cases = cases_in(_text_of(program, source))
     data = [name for case in cases for name in _files_of(case, source.parent)]
     data += [case.output for case in cases if case.output and case.output_in_file]
-    beside = [source.parent / name for name in [*context_of(program).library.build.sources, *data]]
+    beside = [source.parent / name for name in [*build_of(program).sources, *data]]
     return [source, *beside, *map(Path, filter(os.path.exists, inputs))]
+
+
+def _text_of(program: Program, source: Path) -> str:
+    build = build_of(program)
+    return build.sources[build.name] if source.is_dir() else source.read_text("utf-8")
 
 
 def _takes(entry: Entry) -> str:
@@ -66,7 +71,7 @@ def _takes(entry: Entry) -> str:
 
 
 def _from_blocks(entry: Entry, source: Path, wanted: str | None) -> list[Dataset]:
-    cases = cases_for(entry.name, source.read_text("utf-8"))
+    cases = cases_for(entry.name, _text_of(entry.program, source))
     if not cases:
         raise ValueError(
             f"{_takes(entry)}, and {source.name} has no test block for it: "

@@ -15,12 +15,15 @@ from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.signals import ABANDONING
 from pyfuthark.toolchain.cpu import usable_cores
+from pyfuthark.toolchain.manifest import EntryPoint
+from pyfuthark.toolchain.sources import with_line_quoted
 
 MAX_THREADS = 1024
 MAX_SPLIT = 65536
 
 # Freed blocks that a context may keep between calls, to spare the next call their page faults.
 KEPT_BYTES = 256 << 20
+_RECYCLED_FROM = 128 << 10  # malloc keeps smaller blocks itself
 
 Garbage = deque[tuple[Callable[[Any, Any], int], Any]]
 
@@ -60,58 +63,67 @@ class Context:
         self.library = library
         self.threads = thread_count(threads)
         self.split = None if split is None else _checked_count("split", split, MAX_SPLIT)
+        self.asked_threads = None if threads is None else self.threads
         self.spin = spin  # as asked for
         self.spins = False
         self.lock = threading.RLock()
         self.closed = False
         self.kept_bytes = KEPT_BYTES
-        self._lost_workers = False
+        self.idle = False  # its workers are gone: by `rest`, `close` or a fork
+        self._unended = False  # a second Ctrl-C may have left the last call's error behind
         self._garbage: Garbage = deque()
 
         lib = library.lib
+        self._begin_call, self._end_call = lib.pf_guard_begin_call, lib.pf_guard_end_call
+        self._trim = lib.pf_guard_trim
         self._require_threads()
         config = lib.futhark_context_config_new()
         lib.futhark_context_config_set_num_threads(config, self.threads)
         self.pointer = lib.futhark_context_new(config)
+        self._spare_blocks = lib.pf_guard_spare_blocks(self.pointer)
         self._owner = _Owner(lib, config, self.pointer, self._garbage)
         # Not at exit, when a daemon thread may still be inside a call.
         weakref.finalize(self, self._owner.free).atexit = False
         _contexts.add(self)
         if message := self._take_message():  # a top-level constant failed
-            raise _error_for(message)
+            raise self._error_for(message)
         self._tune_scheduler()
 
     def call(
         self,
-        entry: str,
+        entry: EntryPoint,
         function: Callable[..., int],
         arguments: list[Any],
         recording: Recorder | None,
     ) -> None:
         """Run an entry point's C function, without the GIL, and raise if it fails."""
-        if self._lost_workers:
-            self._restart_workers()
-        lib, pointer = self.library.lib, self.pointer
+        pointer = self.pointer
+        watched = self._unended or not entry.plain  # which takes two system calls
         try:
-            lib.pf_guard_begin_call(pointer, _stopping_signals())
+            if watched:
+                self._begin_call(pointer, _stopping_signals())
             if recording is None:
                 status = function(pointer, *arguments)
             else:
                 run = functools.partial(function, pointer, *arguments)
-                status = recording.call(self, entry, run)
-            pending = lib.pf_guard_end_call(pointer)
+                status = recording.call(self, entry.name, run)
+            if not (watched or status):
+                return
+            pending = self._end_call(pointer)
+            self._unended = False
         except BaseException:  # from a signal's handler, at any point above
+            self._unended = True
             self._take_message()
             raise
-        if status != 0 or pending:  # see guard/division.h for a failure with no status
-            error = _error_for(self._text_of(pending) or f"{entry} was stopped")
+        if status or pending:  # see guard/division.h for a failure with no status
+            error = self._error_for(self._text_of(pending) or f"{entry.name} was stopped")
             if recording is not None:
                 recording.failed(str(error))
             raise error
 
     def failure(self) -> Exception:
         """The error that a C function other than an entry point has just reported."""
-        return _error_for(self._take_message() or "a Futhark value could not be made")
+        return self._error_for(self._take_message() or "a Futhark value could not be made")
 
     def discard(self, free: Callable[[Any, Any], int], handle: Any) -> None:
         """Free a value now, or after the running call: a finaliser must never wait for a lock."""
@@ -122,18 +134,41 @@ class Context:
             finally:
                 self.lock.release()
 
+    def disposal_for(self, size: int) -> Callable[[Any], object]:
+        """What to call on a result's block of memory when NumPy drops it."""
+        lib = self.library.lib
+        free: Callable[[Any], object] = lib.pf_guard_free
+        if not _RECYCLED_FROM <= size <= self.kept_bytes:
+            return free
+        maker = weakref.ref(self)  # a result does not keep the workers
+
+        def recycle(memory: Any) -> None:
+            if (context := maker()) is None:
+                free(memory)
+            else:
+                context.discard(lambda ctx, block: lib.pf_guard_recycle(ctx, block, size), memory)
+
+        return recycle
+
     def tidy(self) -> None:
         if self._garbage:
             _free_garbage(self.pointer, self._garbage)
-        self.library.lib.pf_guard_trim(self.pointer, self.kept_bytes)
+        if self._spare_blocks[0]:
+            self._trim(self.pointer, self.kept_bytes)
+
+    def rest(self) -> None:
+        """End the workers until the next call, and give back spare memory. It waits for a call."""
+        with self.lock:
+            self.idle = True
+            self.library.lib.pf_guard_set_threads(self.pointer, 1)
+            self._trim(self.pointer, 0)
 
     def close(self) -> None:
-        """End the workers and give back spare memory, once any running call has returned."""
         with self.lock:
             if not self.closed:
-                self.closed = True
+                self.closed = self.idle = True
                 self.kept_bytes = 0
-                self.library.lib.pf_guard_set_threads(self.pointer, 1)
+                self.rest()
                 self.tidy()
 
     def repair_after_fork(self) -> None:
@@ -141,13 +176,15 @@ class Context:
         self.library.ffi._lock = threading.Lock()  # cffi holds it while it looks up a new name
         self.library.lib.pf_guard_after_fork(self.pointer)
         self._owner.process = os.getpid()
-        self._lost_workers = True  # until the first call: most children never make one
+        self.idle = True  # until the first call: most children never make one
 
-    def _restart_workers(self) -> None:
+    def wake(self) -> None:
+        if self.closed:
+            raise ValueError(f"{self.library.build.name} is closed")
         self._require_threads()
         self.library.lib.pf_guard_set_threads(self.pointer, self.threads)
         self._tune_scheduler()
-        self._lost_workers = False
+        self.idle = False
 
     def _require_threads(self) -> None:
         if not self.library.lib.pf_guard_can_start(self.threads):
@@ -162,7 +199,7 @@ class Context:
             self.library.lib.pf_probe_set_split(self.pointer, self.split)
 
     def _take_message(self) -> str | None:
-        return self._text_of(self.library.lib.pf_guard_end_call(self.pointer))
+        return self._text_of(self._end_call(self.pointer))
 
     def _text_of(self, message: Any) -> str | None:
         if not message:
@@ -170,6 +207,16 @@ class Context:
         text: bytes = self.library.ffi.string(message)
         self.library.lib.pf_guard_free(message)
         return text.decode(errors="replace").strip()
+
+    def _error_for(self, message: str) -> Exception:
+        """The C API tells its errors apart only by their words."""
+        message = message.removeprefix("Error: ")
+        if message.startswith("Failed to allocate"):
+            return MemoryError(message)
+        if message.startswith(("entry point arguments have invalid sizes", "Cannot zip arrays")):
+            return SizeError(message.rstrip("."))
+        build = self.library.build
+        return FutharkError(with_line_quoted(message, build.name, build.sources))
 
 
 class _Owner:
@@ -192,16 +239,6 @@ def _free_garbage(pointer: Any, garbage: Garbage) -> None:
     while garbage:
         free, handle = garbage.popleft()
         free(pointer, handle)
-
-
-def _error_for(message: str) -> Exception:
-    """The C API tells its errors apart only by their words."""
-    message = message.removeprefix("Error: ")
-    if message.startswith("Failed to allocate"):
-        return MemoryError(message)
-    if message.startswith(("entry point arguments have invalid sizes", "Cannot zip arrays")):
-        return SizeError(message.rstrip("."))
-    return FutharkError(message)
 
 
 def _stopping_signals() -> int:

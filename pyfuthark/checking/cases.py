@@ -25,6 +25,7 @@ def check(
     threads: Sequence[int],
     tolerance: float | None = None,
     timeout: float | None = None,
+    safe: bool = True,
     fast_math: bool = False,
 ) -> Iterator[Verdict]:
     """A verdict on `inputs` or, with none, on each case of the program's test blocks."""
@@ -33,7 +34,7 @@ def check(
         yield _rejected(path, rejection)
         return
     # With one thread there are no workers to lose when the cases fork.
-    with load(path, threads=1, fast_math=fast_math) as program:
+    with load(path, threads=1, safe=safe, fast_math=fast_math) as program:
         judge = Judge(program, threads, tolerance, timeout)
         tested = [name for case in blocks.cases_in(source) for name in case.entries]
         if inputs or not tested or (entry and entry not in tested):

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.binding.values.casting import DTYPES
-from pyfuthark.binding.values.opaque import Opaque, OpaqueArray
+from pyfuthark.binding.values.opaque import Opaque
 from pyfuthark.binding.values.storing import contents
-from pyfuthark.binding.values.sums import Variant
+from pyfuthark.binding.values.sums import OpaqueArray, Variant
 
 # A part of a result and its place there, such as "result.1.x". Text stands for a variant or shape.
 Leaf = tuple[str, NDArray[Any] | str]

@@ -14,7 +14,7 @@ from pyfuthark.binding.values.storing import is_opaque, to_bytes
 from pyfuthark.errors import FutharkError, ToolchainError
 from pyfuthark.toolchain.compilers import commands
 from pyfuthark.toolchain.compilers.choosing import futhark_of_version
-from pyfuthark.toolchain.sequential import write_sources
+from pyfuthark.toolchain.sources import write_sources
 
 MOST_VALUES = 10_000
 PATIENCE_S = 10.0
@@ -34,7 +34,8 @@ def interpreted(entry: Entry, arguments: Sequence[Any], timeout: float | None) -
         return None
     futhark = futhark_of_version(build.futhark_version)
     with tempfile.TemporaryDirectory() as scratch:
-        program, given = write_sources(build, Path(scratch, "sources")), Path(scratch, "input")
+        program = write_sources(build.name, build.sources, Path(scratch, "sources"))
+        given = Path(scratch, "input")
         pairs = zip(inputs, arguments, strict=True)
         given.write_bytes(b"".join(to_bytes(context, *pair) for pair in pairs))
         try:

@@ -43,6 +43,9 @@ def _counts(context: click.Context, option: click.Parameter, text: str) -> list[
     metavar="SECONDS",
     help="Count a run that takes longer as wrong.",
 )
+@click.option(
+    "--safe/--no-safe", default=True, show_default=True, help="Check bounds under #[unsafe] too."
+)
 @FAST_MATH
 def command(program: Path, inputs: tuple[str, ...], **options: Any) -> None:
     """Check a Futhark program against its test blocks, `futhark c` and the interpreter.

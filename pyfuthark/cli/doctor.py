@@ -37,9 +37,11 @@ def command() -> None:
 
 
 def _pca_library() -> str:
+    from pyfuthark.toolchain.folders import open_folder
     from pyfuthark.toolchain.shipped import prebuilt
 
-    if built := prebuilt("pca"):
+    if folder := prebuilt("pca"):
+        built = open_folder(folder, compiling=False)
         return f"prebuilt for {built.cpu_level}; only your own programs need the compilers below"
     return "not prebuilt: it is compiled on first use, or by `python build.py`"
 

@@ -18,7 +18,18 @@ from pyfuthark import __version__
 from pyfuthark.cli.terminal import say
 from pyfuthark.errors import CompileError, FutharkError, Notice, ToolchainError
 
-COMMANDS = ("pca", "normalize", "verify", "profile", "report", "diff", "scale", "check", "doctor")
+COMMANDS = (
+    "pca",
+    "normalize",
+    "verify",
+    "profile",
+    "report",
+    "diff",
+    "scale",
+    "check",
+    "build",
+    "doctor",
+)
 
 # 1 is left for a check that ran and failed: `verify`, `check`, `diff` and `doctor`.
 EXIT_ERROR = 2

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pyfuthark.profiling.profile import Profile
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(1)
 _LONGEST_NAME = 80
@@ -26,8 +27,10 @@ FAST_MATH = click.option(
     "--fast-math", is_flag=True, help="Fuse any multiplication and addition. Rounding changes."
 )
 
+SAFE = click.option("--safe/--no-safe", help="Check bounds under #[unsafe] too.")
+
 _OPTIONS = [
-    click.argument("program", type=EXISTING_FILE),
+    click.argument("program", type=FILE_OR_FOLDER),
     click.argument("inputs", nargs=-1),
     click.option("-e", "--entry", metavar="NAME", help="The entry point.  [default: main]"),
     click.option("-o", "--output", type=NEW_FILE, help="Save the profile, or as .html its page."),
@@ -36,6 +39,7 @@ _OPTIONS = [
     click.option(
         "--no-spin", is_flag=True, help="Let workers sleep at once, as stock Futhark does."
     ),
+    SAFE,
     FAST_MATH,
     click.option(
         "--runs", type=POSITIVE, metavar="N", default=5, show_default=True, help="Calls to time."
@@ -59,6 +63,7 @@ class Workload:
     dataset: str | None
     split: int | None
     no_spin: bool
+    safe: bool
     fast_math: bool
     runs: int
 
@@ -69,7 +74,7 @@ class Workload:
         from pyfuthark.binding.program import load
 
         require_directory(self.output)
-        options = {"spin": not self.no_spin, "fast_math": self.fast_math}
+        options = {"spin": not self.no_spin, "safe": self.safe, "fast_math": self.fast_math}
         with load(self.program, threads, self.split, **options) as loaded:
             entry = choose_entry(loaded, self.entry)
             if self.output:

@@ -3,9 +3,6 @@
 import contextlib
 import functools
 import json
-import platform
-import shutil
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -14,23 +11,19 @@ from pathlib import Path
 from pyfuthark.errors import CompileError, ToolchainError, notice
 from pyfuthark.support.files import StrPath, written_whole
 from pyfuthark.toolchain import artifact
-from pyfuthark.toolchain.artifact import Build, open_build
+from pyfuthark.toolchain.artifact import Build, open_build, this_maker
 from pyfuthark.toolchain.cache import cache_directory, digest, is_intact, make_once, seal
 from pyfuthark.toolchain.compilers import commands
 from pyfuthark.toolchain.compilers.c_compiler import CCompiler, find_c_compiler
-from pyfuthark.toolchain.compilers.choosing import find_futhark, stand_in_for
+from pyfuthark.toolchain.compilers.choosing import find_futhark, futhark_of_version, stand_in_for
 from pyfuthark.toolchain.compilers.futhark import Futhark
 from pyfuthark.toolchain.compilers.versions import caveat
 from pyfuthark.toolchain.cpu import cpu_level
 from pyfuthark.toolchain.faults import refuse_known_faults
+from pyfuthark.toolchain.interface import completed_manifest, header_with_layouts
 from pyfuthark.toolchain.runtime import chains, splice
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
-
-# Beside all of the runtime.
-_SHAPE_A_BUILD = (
-    *("building.py", "faults.py", "line_table.py", "locations.py"),
-    "compilers/c_compiler.py",
-)
+from pyfuthark.toolchain.sources import with_line_quoted, write_sources
 
 _notice_once = functools.cache(notice)
 
@@ -55,8 +48,27 @@ def build(
     if program.suffix != ".fut":
         raise ValueError(f"{path} is not a Futhark program: its name does not end in .fut")
     c_compiler = c_compiler or find_c_compiler()  # first: a fetched Futhark's trial needs it
-    futhark = find_futhark()
-    recipe = _Recipe(program, futhark, c_compiler, level or cpu_level(), safe, fast_math)
+    recipe = _Recipe(program, find_futhark(), c_compiler, level or cpu_level(), safe, fast_math)
+    return _follow(recipe, announce)
+
+
+def build_from_sources(
+    name: str, sources: dict[str, str], futhark_version: str | None, safe: bool, fast_math: bool
+) -> Build:
+    """As `build`, for the `Build.sources` of a program. That version is used if it is here."""
+    compiler = find_c_compiler()
+    futhark = (
+        futhark_of_version(futhark_version, or_any=True) if futhark_version else find_futhark()
+    )
+    recipe = _Recipe(Path(name), futhark, compiler, cpu_level(), safe, fast_math, sources)
+    try:
+        return _follow(recipe, announce=False)
+    except CompileError as error:
+        raise CompileError(with_line_quoted(str(error), name, sources)) from None
+
+
+def _follow(recipe: "_Recipe", announce: bool) -> Build:
+    program, futhark = recipe.program, recipe.futhark
     try:
         built = recipe.build(announce)
     except ToolchainError as failure:
@@ -92,8 +104,13 @@ class _Recipe:
     level: str
     safe: bool
     fast_math: bool
+    texts: dict[str, str] | None = None  # its sources, if they are in no files
 
     def build(self, announce: bool) -> Build:
+        if self.texts is not None:
+            fill_from_texts = functools.partial(self._compile_texts, self.texts)
+            return open_build(make_once(self.entry(self.texts), fill_from_texts, is_intact))
+
         # Listing the imports takes longer than all the rest of a warm load, so try the last list.
         # A hit is sound: changing the list takes an edit to a file that is on it.
         memo = cache_directory() / "imports" / digest(str(self.program))
@@ -120,14 +137,7 @@ class _Recipe:
 
         `futhark hash` will not do: it ignores moved lines, which would leave locations stale.
         """
-        ours = sorted([*splice.HEADERS.rglob("*.h"), *splice.HEADERS.rglob("*.py")])
-        ours += [Path(__file__).parent / name for name in _SHAPE_A_BUILD]
-        key = digest(
-            self._facts(sources),
-            self.futhark.identity,
-            [file.read_text("utf-8") for file in ours],
-            [sys.platform, platform.machine(), self.safe, *self.c_compiler.command[1:]],
-        )
+        key = digest(self._facts(sources), self.futhark.identity, self.c_compiler.command[1:])
         return cache_directory() / "builds" / key
 
     @property
@@ -145,7 +155,15 @@ class _Recipe:
             "c_compiler": self.c_compiler.version,
             "flags": self._flags,
             "cpu_level": self.level,
+            "safe": self.safe,
+            "fast_math": self.fast_math,
+            "maker": this_maker(),
         }
+
+    def _compile_texts(self, sources: dict[str, str], directory: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            program = write_sources(self.program.name, sources, Path(scratch))
+            replace(self, program=program)._compile(sources, directory)
 
     def _compile(self, sources: dict[str, str], directory: Path) -> None:
         from pyfuthark.toolchain.line_table import line_table  # slow to import
@@ -153,12 +171,14 @@ class _Recipe:
         library = directory / artifact.LIBRARY
         with tempfile.TemporaryDirectory(dir=directory) as scratch:
             c_file = Path(scratch, "program.c")
-            dump = self._generate(sources, c_file)
-            ours = instrumented(c_file.read_text("utf-8"), dump, self.futhark.version, sources)
+            dump, typed = self._generate(sources, c_file)
+            generated = c_file.read_text("utf-8")
+            ours = instrumented(generated, dump, self.futhark.version, sources)
             c_file.write_text(ours.c_source, "utf-8")
             self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
-            shutil.move(c_file.with_suffix(".h"), directory / artifact.HEADER)
-            shutil.move(c_file.with_suffix(".json"), directory / artifact.MANIFEST)
+            header, manifest = (c_file.with_suffix(s).read_text("utf-8") for s in (".h", ".json"))
+        (directory / artifact.HEADER).write_text(header_with_layouts(header, generated), "utf-8")
+        (directory / artifact.MANIFEST).write_text(completed_manifest(manifest, generated, typed))
         facts = {**self._facts(sources), "sites": ours.sites}
         (directory / artifact.FACTS).write_text(json.dumps(facts))
         lines, stacks = line_table(library, ours.marks)
@@ -167,11 +187,12 @@ class _Recipe:
         (directory / artifact.STACKS).write_text(json.dumps(named))
         seal(directory)
 
-    def _generate(self, sources: dict[str, str], c_file: Path) -> str:
-        """Write the C, and return the same code with its chains of calls."""
+    def _generate(self, sources: dict[str, str], c_file: Path) -> tuple[str, str]:
+        """Write the C. Returns the same code with its chains of calls, and with its types."""
         with ThreadPoolExecutor(2) as beside:
-            dump = beside.submit(self._dump_chains)
+            dump = beside.submit(self._dump, *["--safe"] * self.safe, *chains.PASSES)
             inspection = beside.submit(refuse_known_faults, self.futhark, self.program, sources)
+            typed = beside.submit(self._dump, "--type-check")
             try:
                 self.futhark.compile(self.program, c_file.with_suffix(""), safe=self.safe)
             except CompileError as error:
@@ -179,12 +200,12 @@ class _Recipe:
                     inspection.result()
                 raise
             inspection.result()
-        if self._read(list(sources)) != sources:
+        if self.texts is None and self._read(list(sources)) != sources:
             raise CompileError(f"{self.program.name!r} changed while it was compiled: try again")
-        return dump.result()
+        return dump.result(), typed.result()
 
-    def _dump_chains(self) -> str:
+    def _dump(self, *passes: str) -> str:
         try:
-            return self.futhark.dump(self.program, *["--safe"] * self.safe, *chains.PASSES)
-        except (CompileError, ToolchainError):  # a profile then says that stacks are short
+            return self.futhark.dump(self.program, *passes)
+        except (CompileError, ToolchainError):  # stacks are then short, and sizes not shown
             return ""

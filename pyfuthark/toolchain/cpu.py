@@ -39,6 +39,12 @@ def cpu_level() -> str:
     return level
 
 
+def allowed_levels() -> list[str]:
+    """The levels to look for among ready builds, the fastest first."""
+    runnable = runnable_levels()
+    return runnable[runnable.index(cpu_level()) :] if os.environ.get("PYFUTHARK_CPU") else runnable
+
+
 def usable_cores() -> int:
     """The cores that this process may use, by its affinity and its cgroups' quotas."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -3,8 +3,6 @@
 The result is Futhark's own server: an executable with none of our guard, probe or binding in it.
 """
 
-import os
-import re
 import tempfile
 from pathlib import Path
 
@@ -16,9 +14,9 @@ from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler, plain_comm
 from pyfuthark.toolchain.compilers.choosing import futhark_of_version
 from pyfuthark.toolchain.runtime.repairs import repair_sequential
 from pyfuthark.toolchain.runtime.rewriting import generated_by
+from pyfuthark.toolchain.sources import write_sources
 
 _SERVER = "server"
-_ABSOLUTE_IMPORT = re.compile(r'\b(import\s*")(/(?!prelude/)[^"]*)')
 
 
 def build_server(build: Build, *, plain: bool) -> Path:
@@ -36,8 +34,8 @@ def _compile(build: Build, command: list[str], directory: Path) -> None:
     futhark = futhark_of_version(build.futhark_version)
     with tempfile.TemporaryDirectory(dir=directory) as scratch:
         c_file = Path(scratch, "server.c")
-        program = write_sources(build, Path(scratch, "sources"))
-        futhark.compile_sequential(program, c_file.with_suffix(""))
+        program = write_sources(build.name, build.sources, Path(scratch, "sources"))
+        futhark.compile_sequential(program, c_file.with_suffix(""), safe=build.safe)
         with generated_by(futhark.version):
             c_file.write_text(
                 repair_sequential(c_file.read_text("utf-8"), futhark.version), "utf-8"
@@ -47,27 +45,3 @@ def _compile(build: Build, command: list[str], directory: Path) -> None:
         )
     if done.returncode != 0:
         raise ToolchainError(f"`futhark c`'s C was not built: {commands.describe_failure(done)}")
-
-
-def write_sources(build: Build, root: Path) -> Path:
-    """The files on disk may have changed since the build. Returns the program's path.
-
-    Every file goes under `root`, which stands for / in an absolute import.
-    """
-    levels_above = max(Path(name).parts.count("..") for name in build.sources)
-    home = "/_" * (levels_above + 1)
-
-    def place_of(name: str) -> Path:
-        return root / os.path.normpath(Path(home, name)).lstrip("/")
-
-    def moved(text: str, file: Path) -> str:
-        def relative(found: re.Match[str]) -> str:
-            return found[1] + os.path.relpath(place_of(found[2]), file.parent)
-
-        return _ABSOLUTE_IMPORT.sub(relative, text)
-
-    for name, text in build.sources.items():
-        file = place_of(name)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(moved(text, file), "utf-8")
-    return place_of(build.name)

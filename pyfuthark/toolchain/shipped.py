@@ -2,31 +2,30 @@
 
 from pathlib import Path
 
-from pyfuthark.toolchain.artifact import Build, open_build
-from pyfuthark.toolchain.cpu import cpu_level
+from pyfuthark.toolchain.artifact import Build
+from pyfuthark.toolchain.folders import open_folder
 
 PROGRAMS = {"pca": "pca.fut", "pca_f32": "fut/pca_f32.fut", "blocks": "fut/blocks.fut"}
 
-# Inside an installed package. The build hook fills both.
-SOURCES = "_futhark"
+# In an installed package, this holds a folder for each, as `pyfuthark build` writes them.
 PREBUILT = "_prebuilt"
 
 _PACKAGE = Path(__file__).parent.parent
 
 
 def source_path(name: str) -> Path:
-    installed = _PACKAGE / SOURCES
-    return (installed if installed.is_dir() else _PACKAGE.parent) / PROGRAMS[name]
+    """In a checkout."""
+    return _PACKAGE.parent / PROGRAMS[name]
 
 
-def prebuilt(name: str) -> Build | None:
-    directory = _PACKAGE / PREBUILT / name / cpu_level()
-    return open_build(directory) if directory.is_dir() else None
+def prebuilt(name: str) -> Path | None:
+    folder = _PACKAGE / PREBUILT / name
+    return folder if folder.is_dir() else None
 
 
 def shipped_build(name: str) -> Build:
-    if found := prebuilt(name):
-        return found
+    if folder := prebuilt(name):
+        return open_folder(folder)
     from pyfuthark.toolchain.building import build  # an installed wheel never gets this far
 
     return build(source_path(name), announce=True)

@@ -33,3 +33,9 @@ def load(request):
 def prog(load):
     with load("values.fut") as loaded:
         yield loaded
+
+
+@pytest.fixture(scope="session")
+def state(load):
+    with load("state.fut") as loaded:
+        yield loaded

@@ -28,7 +28,7 @@ NO_RESET = (ERRORS, "scheduler->error = 0;", "")
 STOCK_ALLOCATOR = ("toolchain/runtime/guard/memory.h", "#define memblock_alloc pf_guard_alloc", "")
 STOCK_DIVISION = ("toolchain/runtime/splice.py", '"guard/division.h",', "")
 NO_REPAIR = (CONTEXT, "os.register_at_fork(after_in_child=_repair_all)", "")
-NO_WATCH = (CONTEXT, "self.pointer, _stopping_signals()", "self.pointer, False")
+NO_WATCH = (CONTEXT, "pointer, _stopping_signals()", "pointer, False")
 STOCK_SCAN = (GUARDING, ", _leave_failed_scan)", ", str)")
 STOCK_RECURSION = (GUARDING, "return _watch_recursion(program)", "return program")
 
@@ -38,7 +38,7 @@ CURES = {
     "bad_index_through_futhark_ffi": [NO_RESET],
     "failure_among_allocations": [STOCK_ALLOCATOR],
     "results_in_a_parallel_loop": [(GUARDING, ", _count_results)", ", str)")],
-    "shared_between_threads": [("binding/calling.py", "with context.lock:", "if True:")],
+    "shared_between_threads": [("binding/program.py", "with context.lock:", "if True:")],
     "huge_array": [STOCK_ALLOCATOR],
     "negative_size": [STOCK_ALLOCATOR],
     "smallest_over_minus_one": [STOCK_DIVISION],
@@ -55,9 +55,14 @@ CURES = {
     "value_and_context_in_one_cycle": [
         (
             "binding/values/opaque.py",
-            "context.discard, codec.free, handle",
-            "codec.free, context.pointer, handle",
-        )
+            "= (context, codec.free, handle)",
+            "= (codec, context.pointer, handle)",
+        ),
+        (
+            "binding/values/opaque.py",
+            "context.discard(free, handle)",
+            "context.free(free, handle)",
+        ),
     ],
     "result_outlives_its_argument": [
         (PRIMITIVES, "return argument\n", "return ffi.buffer(ffi.cast('char *', start), size)\n")

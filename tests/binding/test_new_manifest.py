@@ -20,6 +20,8 @@ def library(tmp_path_factory):
     compiler, level = find_c_compiler(), cpu_level()
     flags = compiler.flags(level)
     compiler.compile(directory / "program.c", directory / artifact.LIBRARY, flags, splice.HEADERS)
+    for unused in (artifact.LINES, artifact.STACKS):
+        (directory / unused).touch()
     return Library(artifact.Build(directory, "new.fut", {}, None, "0.26.4", "", flags, level))
 
 

@@ -1,11 +1,17 @@
+import gc
+import pickle
 import pydoc
 import re
+import weakref
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from futhark_ffi import Futhark
 
 import pyfuthark as pf
+from pyfuthark.binding.program import context_of
+from pyfuthark.cli.main import main
 
 ADD = "add (a: i32) (b: i32) : i32"
 
@@ -87,3 +93,31 @@ def test_a_failing_constant_fails_the_load(tmp_path):
     path.write_text("def xs = map (\\i -> 100 / i) (iota 100)\nentry main = xs\n")
     with pytest.raises(pf.FutharkError, match="division by zero"):
         pf.load(path)
+
+
+def test_safe_checks_what_is_marked_unsafe(values_path):
+    path = values_path.with_name("unsafe.fut")
+    beyond = np.arange(4, dtype=np.int32)[:2]  # so that the unchecked read is harmless
+    assert pf.load(path).main(beyond, 3) == 3
+    safe = pickle.loads(pickle.dumps(pf.load(path, safe=True)))
+    with pytest.raises(pf.FutharkError, match="out of bounds"):
+        safe.main(beyond, 3)
+    assert safe.unbox(pf.load(path).box(3)) == 3  # values belong to the source
+
+
+def test_an_entry_outlives_its_program_and_then_ends_its_threads(values_path):
+    gc.disable()
+    try:
+        add = pf.load(values_path).add
+        assert (add(1, 2), add.program.add(3, 4)) == (3, 7)
+        context = weakref.ref(context_of(add.program))
+        del add
+        assert context() is None
+    finally:
+        gc.enable()
+
+
+def test_the_profile_command_checks_bounds_when_asked(values_path):
+    arguments = ["profile", str(values_path.with_name("unsafe.fut")), "--dataset", "beyond"]
+    failed = CliRunner().invoke(main, [*arguments, "--safe"])
+    assert (failed.exit_code, "out of bounds" in failed.output) == (2, True)

@@ -70,7 +70,7 @@ def test_a_result_that_depends_on_the_threads_is_wrong_on_those_that_differ():
 
 
 def test_a_crash_and_a_hang_are_verdicts():
-    crash = only_verdict("wild", f"[{2**50}]")
+    crash = only_verdict("wild", f"[{2**50}]", safe=False)
     assert (crash.outcome, "it crashed with SIG" in crash.remarks[0]) == ("wrong", True)
     hang = only_verdict("endless", str(10**18), timeout=0.1)
     assert hang.remarks[0] == "on 1, 2 and 3 threads, it gave no result in 0.1 s"
@@ -177,3 +177,11 @@ def test_the_interpreter_shows_a_fault_that_futhark_c_shares():
 )
 def test_test_blocks_get_the_verdict_of_futhark_test(shared, name, status):
     assert run(shared / "cases" / "test_blocks" / f"{name}.fut").exit_code == status
+
+
+def test_bounds_are_checked_under_unsafe_unless_that_is_turned_off():
+    unsafe = PROGRAM.with_name("unsafe.fut")
+    checked = run(unsafe, "--threads", 1, "--dataset", "beyond")
+    assert (checked.exit_code, "it fails: Index [2] out of bounds" in checked.output) == (1, True)
+    assert run(unsafe, "--threads", 1, "-e", "asserted").exit_code == 1
+    assert run(unsafe, "--threads", 1, "-e", "asserted", "--no-safe").exit_code == 0

@@ -1,5 +1,6 @@
 """The built packages, each installed outside the checkout. `make check-dist` runs these."""
 
+import json
 import os
 import re
 import shutil
@@ -111,19 +112,31 @@ def test_loading_a_program_says_what_to_install(installed, futhark):
     assert "'toolchain' extra" in installed.error("python", "-c", code, FUTHARK=futhark.path)
 
 
+def test_a_users_wheel_needs_no_compiler(installed, tmp_path):
+    source = shutil.copytree(ROOT / "examples" / "package", tmp_path / "source")
+    pip = [sys.executable, "-m", "pip"]
+    run(*pip, "wheel", "--no-build-isolation", "--no-deps", "--wheel-dir", tmp_path, source)
+    run(
+        *pip, "--python", installed.bin / "python", "install", "--no-index", *tmp_path.glob("*.whl")
+    )
+    code = "import heat; print(heat.diffuse([0, 4, 0, 0]).tolist())"
+    assert installed.output("python", "-c", code) == "[1.0, 2.0, 1.0, 0.0]\n"
+
+
 def test_the_wheel_carries_sources_headers_and_both_libraries(wheel):
     names = {name.removeprefix("pyfuthark/") for name in zipfile.ZipFile(wheel).namelist()}
     assert {
         "py.typed",
-        "_futhark/pca.fut",
-        "_futhark/fut/blocks.fut",
         "toolchain/runtime/probe/probe.h",
         "toolchain/compilers/debian_launcher.sh",
         "toolchain/trial.fut",
         "io/layout/exporters.toml",
-        "_prebuilt/pca/x86-64/library.so",
-        "_prebuilt/pca/x86-64-v3/library.so",
+        *(f"_prebuilt/{name}/pyfuthark.json" for name in ("pca", "pca_f32", "blocks")),
     } <= names
+    record = json.loads(zipfile.ZipFile(wheel).read("pyfuthark/_prebuilt/pca/pyfuthark.json"))
+    assert "fut/method.fut" in record["origin"]["sources"]
+    for level in ("x86-64", "x86-64-v3"):
+        assert f"_prebuilt/pca/{record['builds'][level]}/library.so" in names
     assert not any(name.endswith(".c") for name in names)
 
 

@@ -2,9 +2,9 @@
 
 import functools
 import json
-from pathlib import Path
 from typing import NamedTuple
 
+from pyfuthark.binding.library import Library
 from pyfuthark.toolchain import artifact
 
 
@@ -16,6 +16,6 @@ class CodeMap(NamedTuple):
 
 
 @functools.lru_cache(32)
-def code_map(directory: Path) -> CodeMap:
-    named = json.loads((directory / artifact.STACKS).read_bytes())
-    return CodeMap((directory / artifact.LINES).read_bytes(), **named)
+def code_map(library: Library) -> CodeMap:
+    named = json.loads(library.files[artifact.STACKS])
+    return CodeMap(library.files[artifact.LINES], **named)

@@ -45,6 +45,8 @@ class Recordable(Protocol):
 
 def current() -> "Recorder | None":
     """The recorder that a call made here goes through, if there is one."""
+    if not _entered.get() and not _for_every_thread:
+        return None
     for recorder in reversed(_entered.get()):
         if recorder._thread == threading.get_ident():
             return recorder
@@ -243,7 +245,7 @@ class Recorder:
     def _new_buffers(self, context: Recordable, entry: str) -> GroupBuffers:
         library, ledger = context.library, self._ledger
         facts = _facts(library.build)
-        code = code_map(library.build.directory)
+        code = code_map(library)
         obstacle = ticking.obstacle(facts.name, code) if self.sampling else None
         if not code.has_chains:
             ledger.notes[ticking.NO_CHAINS.format(facts.name)] = None

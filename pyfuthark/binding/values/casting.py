@@ -14,7 +14,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
     **{f"f{bits}": np.dtype(f"float{bits}") for bits in _WIDTHS[1:]},
 }
 
-_RANGES = {
+RANGES = {
     name: (0, 1) if name == "bool" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
     for name, dtype in DTYPES.items()
     if dtype.kind != "f"
@@ -26,21 +26,21 @@ _EXACT_IN_F64 = 2**53
 
 def as_scalar(value: object, type_name: str) -> Any:
     """`value` as a number that is exactly a `type_name`."""
-    if type(value) is int and type_name in _RANGES:
-        lowest, highest = _RANGES[type_name]
+    if type(value) is int and type_name in RANGES:
+        lowest, highest = RANGES[type_name]
         if not lowest <= value <= highest:
             raise ValueError(f"{value} does not fit in {type_name}")
         return value
     if type(value) is DTYPES[type_name].type or (type(value) is float and type_name == "f64"):
         return value
-    if type(value) in (int, float) and type_name not in _RANGES:
+    if type(value) in (int, float) and type_name not in RANGES:
         return _as_float(value, type_name)
     return as_array(value, type_name, 0)[()]
 
 
 def as_array(value: object, type_name: str, rank: int) -> NDArray[Any]:
     """`value` as an aligned, C-ordered array of `type_name`: itself, if it is one already."""
-    array = value if type(value) is np.ndarray else _read_array(value, rank)
+    array = value if type(value) is np.ndarray else _read_array(value, type_name, rank)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"expected {type_name}, got {_describe(array)}")
     if array.dtype.kind == "O":
@@ -52,9 +52,8 @@ def as_array(value: object, type_name: str, rank: int) -> NDArray[Any]:
     return array if array.flags.c_contiguous and array.flags.aligned else array.copy(order="C")
 
 
-def _read_array(value: Any, rank: int) -> NDArray[Any]:
-    if _has_mask(value, rank):
-        raise TypeError("Futhark has no masked arrays: fill or drop the masked values first")
+def _read_array(value: Any, type_name: str, rank: int) -> NDArray[Any]:
+    value = _readable(value, type_name, rank)
     try:
         array = np.asarray(value)
     except ValueError:
@@ -67,12 +66,48 @@ def _read_array(value: Any, rank: int) -> NDArray[Any]:
     return array
 
 
-def _has_mask(value: object, rank: int) -> bool:
-    if rank > 0 and isinstance(value, list | tuple):
-        plain = set(map(type, value)) <= {int, float, bool}
-        return not plain and any(_has_mask(item, rank - 1) for item in value)
-    # Naming np.ma would import it, and a fork during that import leaves the child stuck on it.
-    return isinstance(value, np.ndarray) and hasattr(value, "mask")
+def _readable(value: Any, type_name: str, rank: int) -> Any:
+    """`value` in a form that NumPy reads rightly. It would make missing values numbers or NaN."""
+    if isinstance(value, list | tuple):
+        if rank == 0 or set(map(type, value)) <= {int, float, bool}:
+            return value
+        return [_readable(item, type_name, rank - 1) for item in value]
+    if isinstance(value, np.ndarray | np.generic | int | float):
+        # Naming np.ma would import it, and a fork during that import leaves the child stuck on it.
+        if hasattr(value, "mask"):
+            raise TypeError("Futhark has no masked arrays: fill or drop the masked values first")
+        return value
+    if isinstance(value, bytes):
+        if type_name != "u8":  # they could be its numbers, one to a byte, or its memory
+            raise TypeError(f"expected {type_name}, got bytes: read them with np.frombuffer")
+        return np.frombuffer(value, np.uint8)
+    if _has_nulls(value):
+        raise TypeError("Futhark has no nulls: fill or drop the missing values first")
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        try:
+            return np.from_dlpack(value)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"NumPy cannot read this {type(value).__name__}: {error}") from None
+    return value
+
+
+def _has_nulls(value: Any) -> bool:
+    """In Arrow, Polars or one of pandas' nullable types. A NaN is a number."""
+    library = type(value).__module__.partition(".")[0]
+    if library == "pandas":
+        if hasattr(value, "columns"):
+            return any(_has_nulls(column) for _, column in value.items())
+        nullable = hasattr(getattr(value, "dtype", None), "na_value")
+        return nullable and value.dtype.na_value is not np.nan and bool(value.isna().any())
+    if library == "polars" and hasattr(value, "null_count"):
+        if hasattr(value, "get_columns"):
+            return any(map(_has_nulls, value.get_columns()))
+        return value.has_nulls() or (value.dtype.is_nested() and _has_nulls(value.explode()))
+    if library == "pyarrow":
+        if hasattr(value, "columns"):
+            return any(map(_has_nulls, value.columns))
+        return bool(getattr(value, "null_count", 0))
+    return False
 
 
 def _cast_each(array: NDArray[Any], type_name: str) -> NDArray[Any]:

@@ -1,68 +1,145 @@
-"""Values that stay in Futhark's memory, to be passed back in, and arrays of them."""
+"""Values that stay in Futhark's memory, to be passed back in."""
 
-import operator
+import re
+import sys
 import weakref
-from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, Protocol, Self
 
 import futhark_data
 import numpy as np
 
 from pyfuthark.binding.context import Context
 from pyfuthark.binding.library import Library
-from pyfuthark.binding.values.scope import Codec, Scope
+from pyfuthark.binding.values.casting import DTYPES
+from pyfuthark.binding.values.consuming import ONLY_LOCAL
+from pyfuthark.binding.values.scope import NULL, Codec, Scope
+from pyfuthark.toolchain.origin import Origin
+
+_ARRAY_FIELD = re.compile(r"struct futhark_([a-z0-9]+)_(\d+)d \*")
+
+# What to free when each `Held` dies. It keeps the contexts, so that even in a cycle they die last.
+# `weakref.finalize` does the same, but takes as long as a whole small call.
+_living: dict["weakref.ref[Held]", tuple[Context, Any, Any]] = {}
+
+
+def _free(watch: "weakref.ref[Held]", forget: Callable[[Any], Any] = _living.pop) -> None:
+    context, free, handle = forget(watch)
+    context.discard(free, handle)
+
+
+class Held:
+    """A value in a context's memory. Whoever reads `handle` keeps a reference to this meanwhile."""
+
+    __slots__ = ("__weakref__", "codec", "context", "handle", "watch")
+
+    def __init__(self, codec: "OpaqueCodec", context: Context, slot: Any) -> None:
+        self.codec = codec
+        self.context = context
+        self.handle = handle = slot[0]
+        slot[0] = NULL
+        self.watch = watch = weakref.ref(self, _free)
+        _living[watch] = (context, codec.free, handle)
+
+    @property
+    def origin(self) -> Origin:
+        return self.codec.library.origin
+
+    @property
+    def type_name(self) -> str:
+        return self.codec.name
+
+    def free(self) -> None:
+        """At once, under the context's lock."""
+        del _living[self.watch], self.watch
+        self.codec.free(self.context.pointer, self.handle)
+
+
+class Stored(Protocol):
+    """A value from a pickle, which stays as bytes until it is used."""
+
+    origin: Origin
+    type_name: str
+    data: bytes
+
+    def opened(self) -> Held: ...
 
 
 class Opaque:
-    """An immutable Futhark value. It outlives `close()`, and no entry point can consume it."""
+    """An immutable Futhark value. It outlives `close()`, and only `pf.consume` ends it."""
 
-    def __init__(self, codec: "OpaqueCodec", context: Context, handle: Any) -> None:
-        self._codec = codec
-        self._context = context
-        self._handle = handle
-        # The finaliser holds the context, so that even in one cycle the context dies last.
-        weakref.finalize(self, context.discard, codec.free, handle).atexit = False
+    __slots__ = ("__weakref__", "_state")
+
+    def __init__(self, state: Held | Stored) -> None:
+        self._state: Held | Stored | None = state  # None once it is consumed
 
     def __repr__(self) -> str:
-        return f"<Futhark value of type {self._codec.name}>"
+        if (state := self._state) is None:
+            return "<consumed Futhark value>"
+        return f"<Futhark value of type {state.type_name}>"
 
-    def __copy__(self) -> "Opaque":
-        return self
+    def __copy__(self) -> Self:
+        """Free of cost. The memory is copied only if one of the two is consumed."""
+        return type(self)(state_of(self))
 
-    def __deepcopy__(self, memo: object) -> "Opaque":
-        return self
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"{self!r} lives in Futhark's memory and cannot be pickled")
+
+def state_of(value: Opaque) -> Held | Stored:
+    if (state := value._state) is None:
+        raise ValueError(
+            "this value was given up by pf.consume: use the result of that call, "
+            "or keep a copy.deepcopy of the value before it"
+        )
+    return state
+
+
+def held_by(value: Opaque) -> Held:
+    state = state_of(value)
+    if not isinstance(state, Held):
+        state = value._state = state.opened()
+    return state
 
 
 class OpaqueCodec(Codec):
-    free: Any
-
-    def __init__(self, library: Library, name: str, described: dict[str, Any]) -> None:
+    def __init__(
+        self, library: Library, name: str, described: dict[str, Any], codec: Callable[[str], Codec]
+    ) -> None:
         super().__init__(library, name, described["ctype"])
-        self.free, self._store, self._restore = (
-            getattr(library.lib, described["ops"][op]) for op in ("free", "store", "restore")
-        )
+        self.value_type = Opaque
+        self._codec_for = codec
+        self._own = library.lib.pf_guard_own
+        self._layout = _layout_of(library.ffi, self.slot_type.item.item)
+        self.free = getattr(library.lib, described["ops"]["free"])
+        self.restore = getattr(library.lib, described["ops"]["restore"])
 
     def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
         if not isinstance(value, Opaque):
             return self.construct(value, scope, consumed)
-        origin = value._codec
-        if origin.library is not self.library:
-            raise TypeError("this value comes from another program, or another build of this one")
-        if origin.structure != self.structure:
-            raise TypeError(f"expected {self.name}, got {origin.name}")
-        if origin is self and value._context is scope.context and not consumed:
-            return value._handle
-        return self._restored(origin._stored(value._context, value._handle), scope)[0]
+        held, context = value._state, scope.context
+        if type(held) is not Held or held.codec is not self or held.context is not context:
+            held = self._brought_here(value, scope)
+        if not consumed:
+            scope.borrowed.append(held)
+            return held.handle
+        if scope.giving is None:
+            return self._copied(held.handle, scope)[0]
+        value._state = None
+        alone = sys.getrefcount(held) == ONLY_LOCAL
+        scope.claims.append((value, held))
+        if not alone:  # a copy.copy has it too, or another argument or thread is reading it
+            return self._copied(held.handle, scope)[0]
+        if self._own(context.pointer, held.handle, self._layout, True):
+            raise context.failure()
+        scope.overwritten.append(held)
+        return held.handle
 
     def from_c(self, slot: Any, scope: Scope) -> Any:
-        if scope.still_lending():  # it may point into an argument, which the caller may change
-            stored = self._stored(scope.context, slot[0])
-            scope.release(self, slot)
-            slot = self._restored(stored, scope)
-        return self.wrap(scope.context, scope.disown(self, slot))
+        if scope.lent and scope.still_lending():  # the caller may change an argument later
+            scope.run(self._own, slot[0], self._layout, False)
+        return self.value_type(Held(self, scope.context, slot))
 
     def construct(self, value: Any, scope: Scope, consumed: bool) -> Any:
         """The C argument for a plain Python value."""
@@ -71,20 +148,43 @@ class OpaqueCodec(Codec):
             f"Futhark {self.library.build.futhark_version} offers no way to build one"
         )
 
-    def wrap(self, context: Context, handle: Any) -> Any:
-        return Opaque(self, context, handle)
+    def restored(self, data: bytes, scope: Scope) -> Held:
+        handle = self.restore(scope.context.pointer, data)
+        return Held(self, scope.context, scope.hold(self, handle))
 
-    def _stored(self, context: Context, handle: Any) -> Any:
-        # Needs no lock of ours, since it only reads. Taking another context's could deadlock.
-        ffi = self.library.ffi
-        size = ffi.new("size_t *")
-        self._store(context.pointer, handle, ffi.NULL, size)
-        stored = ffi.from_buffer(np.empty(max(size[0], 1), np.uint8))
-        self._store(context.pointer, handle, ffi.new("void **", stored), size)
-        return stored
+    def _brought_here(self, value: Opaque, scope: Scope) -> Held:
+        """Move a value into this context, or to this spelling of its type, for later calls too."""
+        # It may be in this call twice, and be overwritten in its first place.
+        claimed = next((state for given, state in scope.claims if given is value), None)
+        state = claimed or state_of(value)
+        self.library.origin.require_same(state.origin)
+        if self._codec_for(state.type_name).structure != self.structure:
+            raise TypeError(f"expected {self.name}, got {state.type_name}")
+        if not isinstance(state, Held):
+            held = self.restored(state.data, scope)
+        else:
+            sharing = state.context is scope.context and not claimed
+            held = Held(self, scope.context, self._copied(state.handle, scope, sharing))
+        if not claimed:
+            value._state = held
+        return held
 
-    def _restored(self, stored: Any, scope: Scope) -> Any:
-        return scope.hold(self, self._restore(scope.context.pointer, stored))
+    def _copied(self, handle: Any, scope: Scope, sharing: bool = False) -> Any:
+        lib, context = self.library.lib, scope.context
+        slot = scope.hold(self, lib.pf_guard_alias(context.pointer, handle, self._layout, sharing))
+        if not sharing:
+            scope.run(self._own, slot[0], self._layout, True)
+        return slot
+
+
+def _layout_of(ffi: Any, struct: Any) -> Any:
+    """A `struct pf_layout`: see guard/sharing.h. An array of `()` takes no memory."""
+    arrays = [
+        (field.offset, int(array[2]), DTYPES[array[1]].itemsize if array[1] in DTYPES else 0)
+        for _, field in struct.fields
+        if (array := _ARRAY_FIELD.fullmatch(field.type.cname))
+    ]
+    return ffi.new("int64_t[]", [ffi.sizeof(struct), len(arrays), *chain(*arrays)])
 
 
 class UnitCodec(OpaqueCodec):
@@ -94,70 +194,8 @@ class UnitCodec(OpaqueCodec):
         if not isinstance(value, tuple) or value:
             raise TypeError(f"expected (), got {type(value).__name__}")
         stored = futhark_data.dumpb(np.False_)
-        return self._restored(self.library.ffi.from_buffer(stored), scope)[0]
+        return scope.hold(self, self.restore(scope.context.pointer, stored))[0]
 
     def from_c(self, slot: Any, scope: Scope) -> tuple[()]:
         scope.release(self, slot)
         return ()
-
-
-class OpaqueArray(Opaque):
-    """Index it with one integer for each dimension."""
-
-    _codec: "OpaqueArrayCodec"
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        dimensions = self._codec.shape(self._context.pointer, self._handle)
-        return tuple(dimensions[0 : self._codec.rank])
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __iter__(self) -> Iterator[Any]:
-        """Every element, in row-major order."""
-        return (self[index] for index in np.ndindex(self.shape))
-
-    def __getitem__(self, index: int | tuple[int, ...]) -> Any:
-        given = [operator.index(i) for i in (index if isinstance(index, tuple) else (index,))]
-        shape = self.shape
-        bounds = list(zip(given, shape, strict=False))
-        if len(given) != len(shape) or not all(-size <= i < size for i, size in bounds):
-            raise IndexError(f"index {given} is not in an array of shape {shape}")
-        element = self._codec.element
-        with self._context.lock, Scope(self._context) as scope:
-            position = [i % size for i, size in bounds]
-            slot = scope.make(element, self._codec.index, self._handle, *position)
-            return element.from_c(slot, scope)
-
-
-class OpaqueArrayCodec(OpaqueCodec):
-    def __init__(
-        self, library: Library, name: str, described: dict[str, Any], codec: Callable[[str], Codec]
-    ) -> None:
-        super().__init__(library, name, described)
-        array = described["opaque_array"]
-        self.rank: int = array["rank"]
-        self.element = codec(array["elemtype"])
-        self.shape = getattr(library.lib, array["shape"])
-        self.index = getattr(library.lib, array["index"])
-        self._new = getattr(library.lib, array["new"]) if "new" in array else None
-        self.structure = (self.rank, self.element.structure)
-
-    def construct(self, value: Any, scope: Scope, consumed: bool) -> Any:
-        if self._new is None:
-            return super().construct(value, scope, consumed)
-        elements, shape = [value], []
-        for _ in range(self.rank):
-            if not all(isinstance(row, list) for row in elements):
-                raise TypeError(f"expected lists nested {self.rank} deep for {self.name}")
-            if len({len(row) for row in elements}) > 1:
-                raise ValueError("the rows are not all of one length")
-            shape.append(len(elements[0]) if elements else 0)
-            elements = [item for row in elements for item in row]
-        # The new array copies its elements, so they are not what gets consumed.
-        handles = [self.element.to_c(item, scope, consumed=False) for item in elements]
-        return scope.make(self, self._new, handles, *shape)[0]
-
-    def wrap(self, context: Context, handle: Any) -> OpaqueArray:
-        return OpaqueArray(self, context, handle)

@@ -4,14 +4,16 @@ import math
 from typing import Any
 
 import numpy as np
+from _cffi_backend import newp
 from numpy.typing import NDArray
 
 from pyfuthark.binding.library import Library
-from pyfuthark.binding.values.casting import DTYPES, as_array, as_scalar
+from pyfuthark.binding.values.casting import DTYPES, RANGES, as_array, as_scalar
+from pyfuthark.binding.values.consuming import Taken
 from pyfuthark.binding.values.scope import Codec, Scope
 from pyfuthark.errors import FutharkError
 
-_FLOAT_C_TYPES = {"f16": "uint16_t", "f32": "float", "f64": "double"}  # an f16 goes as its bits
+_FLOAT_C_TYPES = {"f16": "uint16_t", "f32": "float", "f64": "double"}
 
 
 def _c_type(name: str) -> str:
@@ -23,17 +25,33 @@ class ScalarCodec(Codec):
         super().__init__(library, name, _c_type(name))
         self._numpy_type = DTYPES[name].type
         self._python_type = float if DTYPES[name].kind == "f" else int
+        # NumPy adds six times as fast as it converts.
+        self._from_python: Any = np.int64(0).__add__ if name == "i64" else self._numpy_type
+        # The Python numbers that need no second look.
+        limits: tuple[float, float] = RANGES.get(name) or (-math.inf, math.inf)
+        self._lowest, self._highest = limits
+        self._plain_type = self._python_type if name in RANGES or name == "f64" else None
 
     def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
-        number = as_scalar(value, self.name)
-        if self.name == "f16":
-            return int(np.float16(number).view(np.uint16))
-        return self._python_type(number)
+        kind = type(value)
+        if kind is self._plain_type and self._lowest <= value <= self._highest:
+            return value
+        if kind is not self._numpy_type:
+            value = as_scalar(value, self.name)
+        return self._python_type(value)
 
     def from_c(self, slot: Any, scope: Scope) -> Any:
-        if self.name == "f16":
-            return np.uint16(slot[0]).view(np.float16)
-        return self._numpy_type(slot[0])
+        return self._from_python(slot[0])
+
+
+class HalfCodec(ScalarCodec):
+    """An f16, which goes as its bits."""
+
+    def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
+        return int(np.float16(as_scalar(value, self.name)).view(np.uint16))
+
+    def from_c(self, slot: Any, scope: Scope) -> Any:
+        return np.uint16(slot[0]).view(np.float16)
 
 
 class ArrayCodec(Codec):
@@ -43,13 +61,21 @@ class ArrayCodec(Codec):
         self._rank: int = described["rank"]
         self._dtype = DTYPES[self._element]
         self._elements_type = library.ffi.typeof(f"{_c_type(self._element)}[]")
+        self._size_type = library.ffi.typeof("int64_t *")
         self._ops = {op: getattr(library.lib, name) for op, name in described["ops"].items()}
         self.free = self._ops["free"]
+        self.holds_arrays = True
         self.structure = (self._rank, self._element)
+
+    def array_of(self, value: Any) -> NDArray[Any]:
+        return as_array(value, self._element, self._rank)
 
     def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
         ffi, context = self.library.ffi, scope.context.pointer
         array = as_array(value, self._element, self._rank)
+        if consumed and scope.giving and id(array) in scope.giving:
+            scope.giving.remove(id(array))  # if it is there twice, the second is a copy
+            consumed = False
         if consumed or array.size == 0:
             elements = ffi.from_buffer(self._elements_type, array)
             return scope.hold(self, self._ops["new"](context, elements, *array.shape))[0]
@@ -80,8 +106,10 @@ class ArrayCodec(Codec):
         if size == 0:
             return None
         ffi, lib, context = self.library.ffi, self.library.lib, scope.context.pointer
-        if taken := lib.pf_guard_take(context, handle, size):
-            return ffi.buffer(ffi.gc(taken, lib.pf_guard_free), size)
+        held = newp(self._size_type)
+        if taken := lib.pf_guard_take(context, handle, size, held):
+            owned = ffi.gc(taken, scope.context.disposal_for(held[0]))
+            return Taken(size, np.uint8, ffi.buffer(owned, size))
         start = int(ffi.cast("uintptr_t", self._ops["values_raw"](context, handle)))
         for argument, _ in scope.lent:
             if argument.ctypes.data == start and argument.nbytes >= size:

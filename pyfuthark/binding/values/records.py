@@ -1,31 +1,26 @@
 """Tuples and records, which are tuples and dicts; and arrays of them, which are their columns."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from _cffi_backend import newp
 
 from pyfuthark.binding.library import Library
-from pyfuthark.binding.values.scope import Codec, Scope
-
-
-@contextmanager
-def blaming(part: str) -> Iterator[None]:
-    """Say in which part of a value a conversion failed."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        raise with_prefix(error, part) from None
+from pyfuthark.binding.values.scope import NULL, Codec, Scope
 
 
 def with_prefix(error: Exception, prefix: str, suffix: str = "") -> Exception:
+    """Say in which part of a value a conversion failed."""
     kind = TypeError if isinstance(error, TypeError) else ValueError
     return kind(f"{prefix}: {error}{suffix}")
 
 
 class RecordCodec(Codec):
-    """Also for an array of records, which C builds from, and takes apart into, its columns."""
+    """Also for an array of records, which C builds from, and takes apart into, its columns.
+
+    A state goes through here on every step, so `Scope`'s small methods are written out.
+    """
 
     def __init__(
         self, library: Library, name: str, described: dict[str, Any], codec: Callable[[str], Codec]
@@ -37,29 +32,49 @@ class RecordCodec(Codec):
         self.free = getattr(library.lib, described["ops"]["free"])
         # In the order of the C arguments, in which field 10 may come before field 2.
         self.fields = {field["name"]: codec(field["type"]) for field in record["fields"]}
-        self._projections = {
-            field["name"]: getattr(library.lib, field["project"]) for field in record["fields"]
-        }
+        self._projections = [
+            (field["name"], codec(field["type"]), getattr(library.lib, field["project"]))
+            for field in record["fields"]
+        ]
+        self.holds_arrays = any(field.holds_arrays for field in self.fields.values())
         self._positions = [str(i) for i in range(len(self.fields))]
         self.is_tuple = set(self.fields) == set(self._positions)
+        self._keys = None if self.is_tuple else self.fields.keys()
         self.structure = (self._rank, [(n, field.structure) for n, field in self.fields.items()])
 
     def to_c(self, value: Any, scope: Scope, consumed: bool) -> Any:
-        given = self._columns(value, self._rank)
+        if type(value) is not dict or value.keys() != self._keys:
+            value = self.columns_of(value)
         arguments = []
-        for name, field in self.fields.items():
-            with blaming(f"field {name}"):
-                arguments.append(field.to_c(given[name], scope, consumed))
-        return scope.make(self, self._new, *arguments)[0]
+        try:
+            for name, field, _ in self._projections:
+                arguments.append(field.to_c(value[name], scope, consumed))
+        except (TypeError, ValueError) as error:
+            raise with_prefix(error, f"field {name}") from None
+        scope.slots.append((self.free, slot := newp(self.slot_type)))
+        if self._new(scope.context.pointer, slot, *arguments):
+            raise scope.context.failure()
+        return slot[0]
 
     def from_c(self, slot: Any, scope: Scope) -> Any:
-        slots = {
-            name: scope.make(field, self._projections[name], slot[0])
-            for name, field in self.fields.items()
-        }
-        scope.release(self, slot)  # so that each field owns its memory alone, and is not copied
-        values = {name: field.from_c(slots[name], scope) for name, field in self.fields.items()}
-        return tuple(values[name] for name in self._positions) if self.is_tuple else values
+        context, record = scope.context.pointer, slot[0]
+        values = {}
+        for name, field, project in self._projections:
+            part = newp(field.slot_type)
+            if field.free is not None:
+                scope.slots.append((field.free, part))
+            if project(context, part, record):
+                raise scope.context.failure()
+            values[name] = part if self.holds_arrays else field.from_c(part, scope)
+        slot[0] = NULL
+        self.free(context, record)
+        if self.holds_arrays:  # only now does each own its memory alone, so that it is not copied
+            for name, field in self.fields.items():
+                values[name] = field.from_c(values[name], scope)
+        return tuple(map(values.get, self._positions)) if self.is_tuple else values
+
+    def columns_of(self, value: Any) -> Mapping[str, Any]:
+        return self._columns(value, self._rank)
 
     def _columns(self, value: Any, rank: int) -> Mapping[str, Any]:
         """Each field's value, from one record, from columns, or from lists of records."""

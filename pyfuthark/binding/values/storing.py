@@ -10,7 +10,7 @@ import numpy as np
 from pyfuthark.binding.context import Context
 from pyfuthark.binding.values.casting import DTYPES, as_array, as_scalar
 from pyfuthark.binding.values.codecs import codec_for
-from pyfuthark.binding.values.opaque import Opaque
+from pyfuthark.binding.values.opaque import Held, Opaque, held_by
 from pyfuthark.binding.values.records import RecordCodec
 from pyfuthark.binding.values.scope import Scope
 
@@ -26,13 +26,24 @@ def to_bytes(context: Context, type_name: str, value: Any) -> bytes:
     described = library.types[type_name]
     if described["kind"] == "array":
         return _dump(as_array(value, described["elemtype"], described["rank"]))
-    store = getattr(library.lib, described["ops"]["store"])
     with context.lock, Scope(context) as scope:
         handle = codec_for(library, type_name).to_c(value, scope, consumed=False)
-        size = library.ffi.new("size_t *")
-        scope.run(store, handle, library.ffi.NULL, size)
-        stored = library.ffi.new("char[]", size[0])
-        scope.run(store, handle, library.ffi.new("void **", stored), size)
+        return _stored(context, type_name, handle)
+
+
+def bytes_of(held: Held) -> bytes:
+    with held.context.lock:
+        return _stored(held.context, held.type_name, held.handle)
+
+
+def _stored(context: Context, type_name: str, handle: Any) -> bytes:
+    library = context.library
+    store = getattr(library.lib, library.types[type_name]["ops"]["store"])
+    size = library.ffi.new("size_t *")
+    store(context.pointer, handle, library.ffi.NULL, size)
+    stored = library.ffi.new("char[]", size[0])
+    if store(context.pointer, handle, library.ffi.new("void **", stored), size) != 0:
+        raise context.failure()
     return bytes(library.ffi.buffer(stored))
 
 
@@ -51,7 +62,7 @@ def from_bytes(context: Context, type_name: str, stored: bytes) -> Any:
 
 def contents(value: Opaque) -> list[Any]:
     """The scalars and arrays in a value that has no other way to show them."""
-    return list(futhark_data.loadb(to_bytes(value._context, value._codec.name, value)))
+    return list(futhark_data.loadb(bytes_of(held_by(value))))
 
 
 def grouped(context: Context, types: Sequence[str], values: Sequence[Any]) -> list[Any] | None:

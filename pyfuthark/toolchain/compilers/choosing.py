@@ -1,5 +1,6 @@
 """Which Futhark compiler to use. Right results come before what is nearest to hand."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -32,15 +33,17 @@ def stand_in_for(futhark: Futhark) -> Futhark | None:
     return tested if tested.version in TESTED else None
 
 
-def futhark_of_version(version: str) -> Futhark:
+def futhark_of_version(version: str, *, or_any: bool = False) -> Futhark:
     """The compiler that made a build."""
+    for futhark in itertools.chain(filter(None, [_named()]), _installed()):
+        if futhark.version == version:
+            return futhark
     usual = find_futhark()
-    found = usual if usual.version == version else stand_in_for(usual)
-    if found is None or found.version != version:
+    if usual.version != version and not or_any:
         raise ToolchainError(
             f"the program was built by Futhark {version}, but {usual.path} is {usual.version}"
         )
-    return found
+    return usual
 
 
 def has_known_faults(futhark: Futhark) -> bool:

@@ -1,12 +1,17 @@
 """Running one Futhark compiler."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from pyfuthark.errors import CompileError, ToolchainError
 from pyfuthark.support.wording import printable
 from pyfuthark.toolchain.compilers import commands
+
+_MISSING_PACKAGE = re.compile(
+    r'Could not read file "(?:[^"]*/)?lib/([^/"]+\.[^/"]+/[^/"]+/[^/"]+)/'
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,10 @@ class Futhark:
         checks = ["--safe"] if safe else []
         self._run_on(program, "multicore", "--library", "-w", "-o", str(stem), *checks)
 
-    def compile_sequential(self, program: Path, stem: Path) -> None:
+    def compile_sequential(self, program: Path, stem: Path, *, safe: bool = False) -> None:
         """Write `stem`.c, a server from `futhark c`, and leave the building of it to the caller."""
-        self._run_on(program, "c", "--server", "-w", "-o", str(stem), CC="true")
+        checks = ["--safe"] if safe else []
+        self._run_on(program, "c", "--server", "-w", "-o", str(stem), *checks, CC="true")
 
     def dump(self, program: Path, *passes: str) -> str:
         """The compiler's own form of `program`, after these passes of `futhark dev`."""
@@ -50,5 +56,14 @@ class Futhark:
         if done.returncode == 0:
             return done.stdout
         if done.returncode > 0 and done.stderr.strip():
-            raise CompileError(printable(done.stderr.strip()))
+            raise CompileError(printable(done.stderr.strip() + self._advice_on(done.stderr)))
         raise ToolchainError(commands.describe_failure(done))
+
+    def _advice_on(self, error: str) -> str:
+        if not (package := _MISSING_PACKAGE.search(error)):
+            return ""
+        where = "" if shutil.which("futhark") else f" Here, `futhark` is {self.path}."
+        return (
+            "\nRun `futhark pkg sync` beside futhark.pkg to fetch lib/. If that file does not list "
+            f"the package, first run `futhark pkg add {package[1]}`.{where}"
+        )

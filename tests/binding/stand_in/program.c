@@ -4,15 +4,6 @@
 
 #include "guard/api.h"
 
-struct pair {
-  int32_t first, second;
-};
-
-struct pairs {
-  int64_t count;
-  struct pair items[];
-};
-
 static int live_values;
 int standin_live_values(void) { return live_values; }
 
@@ -28,6 +19,10 @@ char *pf_guard_end_call(struct futhark_context *ctx) { return NULL; }
 void pf_guard_after_fork(struct futhark_context *ctx) {}
 void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes) {}
 void pf_guard_free(void *memory) {}
+const int *pf_guard_spare_blocks(struct futhark_context *ctx) { return &live_values; }
+int pf_guard_own(struct futhark_context *ctx, void *value, const int64_t *layout, bool all) {
+  return 0;
+}
 int standin_store(void) { return 1; }
 int standin_restore(void) { return 1; }
 

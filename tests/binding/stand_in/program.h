@@ -11,8 +11,13 @@ void futhark_context_config_free(struct futhark_context_config *cfg);
 struct futhark_context *futhark_context_new(struct futhark_context_config *cfg);
 void futhark_context_free(struct futhark_context *ctx);
 
-struct pair;
-struct pairs;
+struct pair {
+  int32_t first, second;
+};
+struct pairs {
+  int64_t count;
+  struct pair items[];
+};
 int standin_free(struct futhark_context *ctx, void *value);
 int standin_store(void);
 int standin_restore(void);

@@ -2,6 +2,9 @@ import math
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,3 +115,53 @@ def test_a_cast_succeeds_exactly_when_the_value_survives(type_name, array):
     else:
         with pytest.raises(ValueError, match="would change"):
             as_array(array, type_name, 1)
+
+
+def test_bytes_are_an_array_of_u8(state):
+    assert state.count(b"ACGTA", ord("A")) == state.count(bytearray(b"AA"), 65) == 2
+    assert state.count(b"", 0) == 0
+    assert as_array([b"AC", b"GT"], "u8", 2).tobytes() == b"ACGT"
+    with pytest.raises(ValueError, match="one length"):
+        as_array([b"AC", b"G"], "u8", 2)
+    with pytest.raises(TypeError, match="text"):
+        as_array("ACGT", "u8", 1)
+    with pytest.raises(TypeError, match="bytes"):
+        as_array(bytes(8), "f64", 1)
+
+
+@pytest.mark.parametrize(
+    ("make", "rank"),
+    [
+        (pa.array, 1),
+        (lambda numbers: pa.chunked_array([numbers]), 1),
+        (lambda numbers: pa.table({"x": numbers}), 2),
+        (lambda numbers: [pa.array(numbers)], 2),
+        (pl.Series, 1),
+        (lambda numbers: pl.DataFrame({"x": numbers}), 2),
+        (lambda numbers: pl.Series([numbers], dtype=pl.Array(pl.Float64, 2)), 2),
+        (lambda numbers: pd.Series(numbers, dtype="Float64"), 1),
+        (lambda numbers: pd.array(numbers, dtype="float64[pyarrow]"), 1),
+        (lambda numbers: pd.DataFrame({"x": pd.array(numbers, dtype="Int64")}), 2),
+    ],
+)
+def test_a_null_is_refused(make, rank):
+    assert as_array(make([1.0, 2.0]), "f64", rank).ravel().tolist() == [1, 2]
+    with pytest.raises(TypeError, match="no nulls"):
+        as_array(make([1.0, None]), "f64", rank)
+
+
+@pytest.mark.parametrize("make", [pa.array, pl.Series, pd.Series])
+def test_a_nan_is_no_null(make):
+    assert np.isnan(as_array(make([math.nan]), "f64", 1)).all()
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_an_array_that_offers_only_dlpack_goes_in_uncopied():
+    values = np.arange(3.0)
+    assert np.shares_memory(as_array(OnlyDLPack(values), "f64", 1), values)
+    with pytest.raises(TypeError, match="NumPy cannot read this OnlyDLPack"):
+        as_array(OnlyDLPack(values.astype(">f8")), "f64", 1)

@@ -1,5 +1,4 @@
 import copy
-import pickle
 
 import numpy as np
 import pandas as pd
@@ -105,8 +104,6 @@ def test_an_opaque_value_outlives_its_program_and_serves_another_load(values_pat
         polygon = first.polygon([1, 2])
     assert polygon.payload[0].tolist() == [1, 2]
     assert pf.load(values_path).girth(copy.deepcopy(polygon)) == 3
-    with pytest.raises(TypeError, match="cannot be pickled"):
-        pickle.dumps(polygon)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,10 @@ void pf_guard_after_fork(struct futhark_context *ctx);
 void pf_guard_trim(struct futhark_context *ctx, int64_t kept_bytes);
 
 // guard/sharing.h
+const int *pf_guard_spare_blocks(struct futhark_context *ctx);
 void pf_guard_lend(void *array, int *references);
-void *pf_guard_take(struct futhark_context *ctx, void *array, int64_t bytes);
+void *pf_guard_take(struct futhark_context *ctx, void *array, int64_t bytes, int64_t *held);
+void pf_guard_recycle(struct futhark_context *ctx, void *memory, int64_t held);
 void pf_guard_free(void *memory);
+void *pf_guard_alias(struct futhark_context *ctx, void *value, const int64_t *layout, bool sharing);
+int pf_guard_own(struct futhark_context *ctx, void *value, const int64_t *layout, bool all);

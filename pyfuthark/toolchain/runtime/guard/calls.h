@@ -22,17 +22,21 @@ static void pf_on_stopping_signal(int number) {
 }
 
 static void pf_watch_signal(struct scheduler *scheduler, int number) {
-  struct sigaction action;
-  sigaction(number, NULL, &action);
-  if (action.sa_handler != pf_on_stopping_signal) {
-    bool is_plain_function = !(action.sa_flags & SA_SIGINFO) && action.sa_handler != SIG_DFL &&
-                             action.sa_handler != SIG_IGN;
-    if (!is_plain_function) {
+  struct sigaction *python = &pf_python_handlers[number], action = *python, found;
+  // Python's handler is nearly always as it was at the last call, and then one system call does.
+  bool guessed = python->sa_handler != NULL;
+  action.sa_handler = pf_on_stopping_signal;
+  sigaction(number, guessed ? &action : NULL, &found);
+  bool as_guessed =
+      guessed && found.sa_handler == python->sa_handler && found.sa_flags == python->sa_flags;
+  if (!as_guessed && found.sa_handler != pf_on_stopping_signal) {
+    if (found.sa_flags & SA_SIGINFO || found.sa_handler == SIG_DFL || found.sa_handler == SIG_IGN) {
+      sigaction(number, &found, NULL);
       return;
     }
-    pf_python_handlers[number] = action;
-    action.sa_handler = pf_on_stopping_signal;
-    sigaction(number, &action, NULL);
+    *python = found;
+    found.sa_handler = pf_on_stopping_signal;
+    sigaction(number, &found, NULL);
   }
   pf_watched[number] = true;
   pf_interruptible = scheduler;
