@@ -1,4 +1,4 @@
-"""What the binding itself costs: a trivial call, 160 MB in and out, imports and a warm load."""
+"""What the binding itself costs: small calls, 160 MB in and out, imports and a warm load."""
 
 import subprocess
 import sys
@@ -13,11 +13,12 @@ from futhark_ffi import Futhark
 from numpy.typing import NDArray
 
 import pyfuthark as pf
-from benchmarks.timing import race
+from benchmarks.timing import judge, race
 from pyfuthark.binding.program import Program
 
 PROGRAM = Path(__file__).with_suffix(".fut")
 CALLS = 10_000
+CELLS = 10_000_000
 
 
 def repeated(function: Callable[..., object], *arguments: object) -> Callable[[], None]:
@@ -28,9 +29,30 @@ def repeated(function: Callable[..., object], *arguments: object) -> Callable[[]
     return run
 
 
-def report(job: str, seconds: dict[str, float], unit: str, scale: float) -> None:
+def poking(program: Program, theirs: Futhark) -> dict[str, Callable[[], None]]:
+    """Each updates one cell of a world of its own, again and again."""
+    our_world, their_world = program.start(CELLS), theirs.start(CELLS)
+
+    def by_us() -> None:
+        nonlocal our_world
+        for i in range(CALLS):
+            our_world = program.poke(pf.consume(our_world), i)
+
+    def by_them() -> None:
+        nonlocal their_world
+        for i in range(CALLS):
+            their_world = theirs.poke(their_world, i)
+
+    return {"ours": by_us, "futhark-ffi": by_them}
+
+
+def report(
+    job: str, seconds: dict[str, float], unit: str, scale: float, most: float | None = None
+) -> None:
     ours, theirs = seconds["ours"] * scale, seconds["futhark-ffi"] * scale
     print(f"{job:<26}{ours:9.3f} {unit}   futhark-ffi {theirs:9.3f} {unit}   {ours / theirs:.3g}x")
+    if most:
+        judge("that ratio", ours / theirs, most=most)
 
 
 def time_in_c(program: Program, large: NDArray[np.float64]) -> tuple[float, float]:
@@ -53,13 +75,20 @@ def main() -> None:
     theirs = Futhark(ours.module)
     small, large = np.ones(10), np.ones(20_000_000)
 
-    for job, entry, arguments in [
-        ("two scalars", "add", (1, 2)),
-        ("10 numbers", "first", (small,)),
+    for job, entry, arguments, most in [
+        ("two scalars", "add", (1, 2), 2),
+        ("10 numbers", "first", (small,), None),
+        ("a new array", "ones", (10,), None),
     ]:
         contenders = {"ours": ours[entry], "futhark-ffi": getattr(theirs, entry)}
+        if entry == "ones":
+            contenders["futhark-ffi"] = lambda n: theirs.from_futhark(theirs.ones(n))
         calls = {name: repeated(function, *arguments) for name, function in contenders.items()}
-        report(f"a call with {job}", race(calls, rounds=5), "us", 1e6 / CALLS)
+        report(f"a call with {job}", race(calls, 15, pause=0), "us", 1e6 / CALLS, most)
+    report("a consumed state's update", race(poking(ours, theirs), 15, 0), "us", 1e6 / CALLS, 3)
+    world = ours.start(CELLS)
+    copying = race({"copying": lambda: ours.poke(world, 1)}, rounds=5, pause=0)["copying"]
+    print(f"{'  without pf.consume':<26}{copying * 1e3:9.3f} ms")
 
     passing = {"ours": lambda: ours.first(large), "futhark-ffi": lambda: theirs.first(large)}
     report("160 MB in", race(passing), "ms", 1e3)

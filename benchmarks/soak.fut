@@ -8,3 +8,6 @@ entry total (t: tally) = match t case #empty -> 0 case #counts counts -> i64.sum
 entry shares (whole: i64) (parts: []i64) = {parts, shares = map (\part -> whole / part) parts}
 
 entry cleared (xs: *[]i64) = xs with [0] = 0
+
+entry bump (t: *tally) (bin: i64) : *tally =
+  match t case #empty -> #empty case #counts counts -> #counts (counts with [bin] = 2)

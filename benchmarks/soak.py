@@ -1,12 +1,14 @@
 """100,000 good and failing calls from 4 threads on 2 programs, with forks and collections between.
 
-Exits with 1 on a crash, a hang, a wrong value or growing memory.
+Some consume or pickle values. Exits with 1 on a crash, a hang, a wrong value or growing memory.
 """
 
 import contextlib
+import copy
 import faulthandler
 import gc
 import os
+import pickle
 import random
 import signal
 import sys
@@ -14,6 +16,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -37,16 +40,48 @@ def fails_with(error: type[Exception], cause: str, call: Callable[[], object]) -
     return False
 
 
+def again(value: object) -> Any:
+    return pickle.loads(pickle.dumps(value))
+
+
 def checks(arrays: Program, tallies: Program, n: int) -> dict[str, Callable[[], bool]]:
-    """Each makes one call, or two for `opaque`, and says whether the outcome was right."""
+    """Each makes a few calls at most, and says whether the outcome was right."""
     keys = np.arange(n)
     table = keys * 0.5
+
+    def given_up(keep: Callable[[object], object]) -> bool:
+        tally = tallies.tally(n, keys)
+        kept = keep(tally)
+        bumped = tallies.bump(pf.consume(tallies.bump(pf.consume(tally), 0)), 1)
+        gone = fails_with(ValueError, "given up", lambda: tallies.total(tally))
+        return gone and (tallies.total(bumped), tallies.total(kept)) == (n + 2, n)
+
+    def array_given_up() -> bool:
+        xs = keys + 1
+        view = xs[:2]
+        xs = tallies.cleared(pf.consume(tallies.cleared(pf.consume(xs))))
+        return (xs[0], xs[-1], view[0]) == (0, n, 1)
+
+    def damaged() -> object:
+        pickled = bytearray(pickle.dumps(tallies.tally(n, keys)))
+        pickled[pickled.rindex(b" i64") + 5] ^= 1  # the array's length
+        return pickle.loads(pickled)
+
     return {
         "gather": lambda: np.array_equal(arrays.lookup(table, keys[::-1]), table[::-1]),
         "scalar": lambda: arrays.add(n, -1) == n - 1,
         "record": lambda: np.array_equal(tallies.shares(n, keys + 1)["shares"], n // (keys + 1)),
         "opaque": lambda: tallies.total(tallies.tally(n, keys)) == n,
         "consumed": lambda: tallies.cleared(keys[1:])[0] == 0 and keys[1] == 1,
+        "given up, copied": lambda: given_up(copy.copy),
+        "given up, pickled": lambda: given_up(again),
+        "array given up": array_given_up,
+        "given up, failing": lambda: fails_with(
+            pf.FutharkError, "bounds", lambda: tallies.bump(pf.consume(tallies.tally(n, keys)), n)
+        ),
+        "pickled value": lambda: again(tallies.tally(n, keys)).payload[0].sum() == n,
+        "pickled entry": lambda: again(arrays.add)(n, 1) == n + 1,
+        "damaged": lambda: fails_with(pickle.UnpicklingError, "damaged", damaged),
         "bad index": lambda: fails_with(
             pf.FutharkError, "out of bounds", lambda: arrays.lookup(table, keys + 1)
         ),
