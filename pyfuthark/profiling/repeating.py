@@ -10,7 +10,7 @@ from pyfuthark.binding.recording.recorder import Recorder
 from pyfuthark.binding.recording.rows import Recording
 from pyfuthark.binding.recording.ticking import FASTEST_TICK_NS
 
-ENOUGH_SAMPLES = 600
+ENOUGH_SAMPLES = 1000
 LONGEST_S = 1.0
 
 

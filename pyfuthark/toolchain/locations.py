@@ -50,12 +50,6 @@ def spans(location: object) -> list[Span]:
     ]
 
 
-def short(location: object) -> str:
-    """The two ends of a chain, without columns: `a.fut:3 -> b.fut:7`."""
-    places = [f"{span.file}:{span.line}" for span in spans(location)]
-    return " -> ".join(dict.fromkeys(places[:1] + places[-1:]))
-
-
 def stack_of(chain: Iterable[Span] | Iterable[Link]) -> str:
     """A line that calls itself stands once."""
     places = (f"{link[0]}:{link[1]}" for link in chain)

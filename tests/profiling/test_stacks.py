@@ -149,6 +149,15 @@ def test_memory_goes_to_the_users_line_that_makes_the_array(program):
     assert profile.lines["peak_bytes"].sum() == profile.calls["peak_bytes"].max()
 
 
+def test_memory_has_its_callers_in_a_function_that_was_not_inlined(program):
+    with pf.profile() as profile:
+        program.launching(1000, 1)
+    memory = profile.stacks.groupby("stack")[["allocated_bytes", "peak_bytes"]].sum()
+    for how in ("light", "heavy"):
+        assert memory.loc[stack(f"launching {how}", "everywhere"), "allocated_bytes"] == 8000
+    assert memory["peak_bytes"].sum() == profile.calls["peak_bytes"].item()
+
+
 def test_what_was_freed_is_not_in_the_peak(program):
     with pf.profile() as profile:
         program.regrown(1000, 10)

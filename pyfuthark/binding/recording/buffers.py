@@ -11,6 +11,7 @@ from pyfuthark.binding.recording.rows import (
     ACTIVITY_BITS,
     ALLOCATED,
     CALL,
+    CALLED_ORIGINS,
     COUNTER,
     DTYPES,
     GAP,
@@ -73,7 +74,8 @@ class GroupBuffers:
         self._counters = _touched((threads, sites + 1), COUNTER)
         self._losses = _touched((sites,), LOSS)
         self._gaps = _touched((sites + 1, GAPS_PER_SITE), GAP)
-        self._allocated = _touched((threads, len(code.origins) + SPARE_ORIGINS), ALLOCATED)
+        origins = len(code.origins) + CALLED_ORIGINS + SPARE_ORIGINS
+        self._allocated = _touched((threads, origins), ALLOCATED)
         self._tallies = np.zeros(0, TALLY)
         self._ffi = ffi
         self.surplus = np.zeros(1, CALL)
@@ -97,15 +99,12 @@ class GroupBuffers:
 
     def sums(self, place_number: Callable[[str], int]) -> dict[str, Rows]:
         """The rows that are not all zero, for each of the tables in `KEYS`."""
-        allocations = self._used("allocations", self._allocated, [None, "stack"])
-        allocations["stack"] = [place_number(self._code.origins[n]) for n in allocations["stack"]]
-        allocations["highest_peak"] = self.struct.highest_peak
         return {
             "counters": self._used("counters", self._counters, ["thread", "site"]),
             "losses": self._used("losses", self._losses, ["site"]),
             "gaps": self._used("gaps", self._gaps, ["site"]),
             "ticks": self._ticks(place_number),
-            "allocations": allocations,
+            "allocations": self._allocations(place_number),
         }
 
     def _point_to(self, **arrays: NDArray[Any]) -> None:
@@ -129,20 +128,35 @@ class GroupBuffers:
         rows["sampled_ns"] = rows["samples"] * self.struct.tick_ns
         return rows
 
+    def _allocations(self, place_number: Callable[[str], int]) -> Rows:
+        threads, numbers = np.nonzero(self._allocated["allocations"])
+        rows = np.zeros(len(numbers), DTYPES["allocations"])
+        rows["group"], rows["highest_peak"] = self._number, self.struct.highest_peak
+        rows["stack"] = [place_number(self._origin(number)) for number in numbers.tolist()]
+        for name in ("allocations", "allocated_bytes"):
+            rows[name] = self._allocated[name][threads, numbers]
+        rows["peak_bytes"] = self._allocated["peak_bytes"][0, numbers]
+        return rows
+
+    def _origin(self, number: int) -> str:
+        origin, callers = self._allocated[["origin", "callers"]][0, number].tolist()
+        return self._below(callers, self._code.origins[origin if callers else number])
+
     def _stack(self, key: int) -> str:
         """Of a node, from the entry point."""
         above, own = divmod(key >> ACTIVITY_BITS, 1 << STACK_BITS)
-        parent = above % (1 << PARENT_BITS)
-        callers = self._stack(int(self._tallies["key"][parent - 1])) if parent else ""
-        return "->".join(filter(None, [callers, self._code.stacks[own]]))
+        return self._below(above % (1 << PARENT_BITS), self._code.stacks[own])
 
-    def _used(self, table: str, dense: Rows, axes: list[str | None]) -> Rows:
+    def _below(self, parent: int, stack: str) -> str:
+        callers = self._stack(int(self._tallies["key"][parent - 1])) if parent else ""
+        return "->".join(filter(None, [callers, stack]))
+
+    def _used(self, table: str, dense: Rows, axes: list[str]) -> Rows:
         where = np.nonzero(dense != np.zeros((), dense.dtype))
         rows = np.zeros(len(where[0]), DTYPES[table])
         rows["group"] = self._number
         for axis, positions in zip(axes, where, strict=False):
-            if axis is not None:
-                rows[axis] = positions
+            rows[axis] = positions
         rows[list(dense.dtype.names or ())] = dense[where]
         return rows
 

@@ -31,10 +31,11 @@ CALL = _integers(
 EVENT = _integers("call site thread depth start_ns end_ns start stop")
 TASK_TIME = _integers("call site wall_ns")
 OUTER_LOOP = _integers("call site start_ns end_ns")
-ALLOCATED = _integers("allocations allocated_bytes peak_bytes")
+ALLOCATED = _integers("allocations allocated_bytes peak_bytes origin callers")
 TALLY = _integers("key samples")
 GAPS_PER_SITE = 8
-SPARE_ORIGINS = 3
+CALLED_ORIGINS = 256
+SPARE_ORIGINS = 2
 TALLIES = 32768
 PARENT_BITS = 16
 STACK_BITS = 22
@@ -55,7 +56,7 @@ DTYPES = {
     # Tallies, unpacked. In serial code between tasks, `after` is the task before it; else -1.
     "ticks": _integers("group site after stack activity samples sampled_ns"),
     # `peak_bytes` is the stack's part of the group's `highest_peak`.
-    "allocations": np.dtype(_integers("group stack highest_peak").descr + ALLOCATED.descr),
+    "allocations": _integers("group stack highest_peak allocations allocated_bytes peak_bytes"),
     "calls": CALL,
     "events": EVENT,
     "loops": OUTER_LOOP,

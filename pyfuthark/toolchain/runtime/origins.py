@@ -32,16 +32,17 @@ def credit_allocations(
     writers = _Writers(program)
     origins: dict[str, int] = {}
     for function, statements in program.items():
-        numbers: dict[str, int] = {}
+        numbers: dict[str, str] = {}
+        # See `pf_row_for`.
+        sign = "~" if function.startswith("futrts_") and "futrts_entry_" not in function else ""
         for position, (code, chain, activity) in enumerate(statements):
             if activity != ALLOCATION:
                 continue
             if call := _ALLOCATES.search(code):
                 block = call[2]
                 chain = _to_maker(writers.first(function, block, position) or chain, sources)
-                number = numbers.setdefault(
-                    block, origins.setdefault(stack_of(chain), len(origins))
-                )
+                origin = origins.setdefault(stack_of(chain), len(origins))
+                number = numbers.setdefault(block, f"{sign}{origin}")
                 counted = "pf_probe_alloc" if call[1] else "pf_probe_grow"
                 code = code.replace(call[0], f"{counted}({number}, ctx, &{block},")
             elif (call := _RELEASES.search(code)) and call[1] in numbers:

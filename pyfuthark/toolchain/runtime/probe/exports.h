@@ -87,7 +87,7 @@ static void pf_log_peak(struct pf_probe *probe) {
   struct pf_holdings *holdings = &probe->holdings;
   if (holdings->peak > probe->group->highest_peak) {
     probe->group->highest_peak = holdings->peak;
-    for (int origin = 0; origin < PF_ORIGINS; origin++) {
+    for (int origin = 0; origin < PF_ALL_ORIGINS; origin++) {
       pf_allocated_at(probe, 0, origin)->peak_bytes = pf_held_at_peak(holdings, origin);
     }
   }

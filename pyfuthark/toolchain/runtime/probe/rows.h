@@ -61,7 +61,10 @@ struct pf_task_time {
 struct pf_allocated {
   int64_t allocations, allocated_bytes;
   int64_t peak_bytes;  // On thread 0: what it held at the peak of the call with the highest.
+  int64_t origin, callers;  // On thread 0, in the rows for origins with callers. See memory.h.
 };
+
+#define PF_CALLED_ORIGINS 256
 
 // A node in the tree of calls. Its key holds a thread's `doing` plus 1, its parent's row plus 1, a
 // stack and an activity. A node with no `doing` only leads to others, and has no samples.

@@ -6,9 +6,11 @@
 #define PF_LONG_STRETCH_NS 400000
 #define PF_OLD_READING_NS 4000000
 
+#define PF_ALL_ORIGINS (PF_ORIGINS + PF_CALLED_ORIGINS)
+
 // The spare ones keep two threads' counters off the same cache line.
 #define PF_COUNTERS_PER_THREAD (PF_SITES + 1)
-#define PF_ORIGINS_PER_THREAD (PF_ORIGINS + 3)
+#define PF_ORIGINS_PER_THREAD (PF_ALL_ORIGINS + 2)
 
 // The cost of a chunk or a loop, after Cilkscale. Neither depends on which thread ran what.
 struct pf_cost {
@@ -78,7 +80,7 @@ struct pf_holdings {
   int64_t now, peak, peaks;
   struct pf_holding {
     int64_t now, at_peak, peaks_seen;
-  } of[PF_ORIGINS + 1];
+  } of[PF_ALL_ORIGINS];
 };
 
 static inline int64_t pf_held_at_peak(const struct pf_holdings *all, int origin) {
