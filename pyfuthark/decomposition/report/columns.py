@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.report.study import Floats, Study
+from pyfuthark.decomposition.report.study import Correction, Floats, Study
 from pyfuthark.support.wording import quoted
 
 MEASURES = ("total", "detected", "missing")
@@ -40,6 +40,18 @@ def named(columns: list[Column], name: object) -> Column | None:
     if name is not None and not alike:
         raise ValueError(f"the samples have no column {quoted(name)}")
     return alike[0] if alike else None
+
+
+def batch_column(study: Study, correction: Correction, columns: list[Column]) -> Column:
+    """The sheet's own column if it has the same labels, so that a batch has one colour."""
+    labels = correction.labels.reset_index(drop=True).reindex(range(study.n_samples))
+    own, n = _column(correction.batch, labels, study), len(correction.labels)
+    for column in columns:
+        if (column.name, column.numbers is None) == (own.name, True):
+            theirs = np.take([*column.levels, ""], column.codes[:n])
+            if theirs.tolist() == np.take([*own.levels, ""], own.codes[:n]).tolist():
+                return column
+    return own
 
 
 def stacked_arrays(study: Study, arrays: list[Floats | None], width: int) -> NDArray[np.float64]:

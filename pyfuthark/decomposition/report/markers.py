@@ -11,6 +11,7 @@ from pyfuthark.decomposition.report.style import (
     ALERT,
     GREY,
     INK,
+    MOST_GROUPS,
     RAMP,
     SHAPES,
     Spec,
@@ -19,16 +20,17 @@ from pyfuthark.decomposition.report.style import (
 )
 from pyfuthark.support.wording import quoted
 
-# Past this, a legend is of no use and a trace for each group is slow.
-MOST_GROUPS = 100
 # Past this, markers are drawn with WebGL.
 _MOST_IN_SVG = 10_000
 
+_KEY = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+_KEY_GREY = "#6b7484"
+_PALE = 0.3
 _LEGEND = {"itemsizing": "constant", "tracegroupgap": 0, "x": 1.02, "valign": "top"}
 
 
 def colouring(study: Study, column: Column | None) -> Spec:
-    """The `traces` and `layout` that colour the samples by `column`."""
+    """The `traces` and `layout` that colour the samples by `column`, and the groups' `labels`."""
     n_fitted, n = len(study.fitted.scores), study.n_samples
     is_new = np.arange(n) >= n_fitted
     layout: Spec = {"legend": {**_LEGEND, "y": 1, "yanchor": "top"}, "showlegend": True}
@@ -61,7 +63,7 @@ def colouring(study: Study, column: Column | None) -> Spec:
     # New samples lie over fitted ones, and small groups over large or grey ones.
     traces.sort(key=lambda trace: (trace["marker"].get("color") != GREY, -len(trace["rows"])))
     traces.sort(key=lambda trace: trace["rows"][0] >= n_fitted)
-    return {"traces": traces, "layout": layout}
+    return {"traces": traces, "layout": layout, "labels": [label for label, _, _ in groups]}
 
 
 def can_shape(column: Column) -> bool:
@@ -76,30 +78,45 @@ def check_shapes_suffice(name: str, n_levels: int) -> None:
         )
 
 
-def shaping(column: Column) -> Spec:
-    """A shape for each level and then for none, and the `traces` and `layout` of their legend."""
+def shapes_of(column: Column) -> list[str]:
+    """A shape for each level, and then for none."""
     check_shapes_suffice(column.name, len(column.levels))
-    shapes = [*SHAPES[: len(column.levels)], "circle-open"]
+    return [*SHAPES[: len(column.levels)], "circle-open"]
+
+
+def shaping(column: Column) -> Spec:
+    """The column's `shapes`, and the `traces` and `layout` of their legend."""
+    shapes = shapes_of(column)
     labels = [*column.levels, "missing"]
     counts = np.bincount(column.codes % len(labels), minlength=len(labels))
     keys = [
         {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [None],
-            "y": [None],
+            **_KEY,
             "name": wrapped(f"{label} ({count:,})"),
             "legend": "legend2",
             "legendgroup": f"shape {code}",
-            "marker": {"symbol": shape, "color": "#6b7484"},
+            "marker": {"symbol": shape, "color": _KEY_GREY},
         }
         for code, (label, shape, count) in enumerate(zip(labels, shapes, counts, strict=True))
         if count
     ]
     legend = {**_LEGEND, "y": 0, "yanchor": "bottom", "title": {"text": wrapped(column.name)}}
-    # Hiding the samples of one shape takes the page's script.
+    # Plotly hides whole traces, and a shape's samples lie in many.
     legend |= {"itemclick": False, "itemdoubleclick": False}
     return {"shapes": shapes, "traces": keys, "layout": {"legend2": legend}}
+
+
+def part_keys(study: Study) -> list[Spec]:
+    """Legend entries that tell a projection's new samples from the fitted ones."""
+    if study.projected is None:
+        return []
+    outlined = {"color": GREY, "line": {"color": INK, "width": 1.2}}
+    pale = {"color": _KEY_GREY, "opacity": _PALE}
+    parts = [("new, outlined", study.projected, outlined), ("fitted, pale", study.fitted, pale)]
+    return [
+        _KEY | {"name": f"{label} ({len(part.scores):,})", "legendrank": 1000, "marker": marker}
+        for label, part, marker in parts
+    ]
 
 
 def outlier_rings(study: Study, rows: NDArray[np.intp]) -> Spec:
@@ -146,7 +163,7 @@ def _group_traces(
     fitted, new = np.split(rows, [np.searchsorted(rows, len(study.fitted.scores))])
     count = f"{len(fitted):,} + {len(new):,} new" if len(fitted) and len(new) else f"{len(rows):,}"
     size = _size(study.n_samples)
-    plain = {"size": size, "opacity": 0.3 if study.projected else 0.9 if size > 5 else 0.7}
+    plain = {"size": size, "opacity": _PALE if study.projected else 0.9 if size > 5 else 0.7}
     plain_line = {"color": "#fff", "width": 0.6 if size > 5 else 0}
     bold = {"size": _size(len(study.parts[-1].scores)) + 1, "opacity": 1}
     traces: list[Spec] = []

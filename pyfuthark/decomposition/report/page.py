@@ -5,15 +5,21 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pyfuthark import __version__
-from pyfuthark.decomposition.report import markers, summary
-from pyfuthark.decomposition.report.columns import Column, columns_of, named, stacked_arrays
+from pyfuthark.decomposition.report import markers, notices, summary
+from pyfuthark.decomposition.report.columns import (
+    Column,
+    batch_column,
+    columns_of,
+    named,
+    stacked_arrays,
+)
+from pyfuthark.decomposition.report.heat_map import CHANCE, heat_map
 from pyfuthark.decomposition.report.scores import component_axis
 from pyfuthark.decomposition.report.study import Floats, Rule, Samples, Study
-from pyfuthark.decomposition.report.style import TEMPLATE, Spec, wrapped
+from pyfuthark.decomposition.report.style import TEMPLATE, Spec
 from pyfuthark.pages.rendering import render
 from pyfuthark.support.files import StrPath, written_whole
 
@@ -21,7 +27,6 @@ _TOP_LOADINGS = 15
 # Bounds on what the page carries, so that a browser opens it at once. The tables have the rest.
 _MOST_COMPONENTS = 50
 _MOST_SCORES = 1_000_000
-_MOST_IN_HEAT_MAP = 10
 _LISTED_SAMPLES = (8, 50)  # the table has the outliers, and others up to the first number
 _MOST_BOXES = 200
 # Of each of a box's five numbers and of its height, this many of the lowest and of the highest.
@@ -70,15 +75,25 @@ def render_report(
         "columns": [_column(study, column) for column in columns],
         "outliers": markers.outlier_rings(study, study.outliers),
         "distances": _distances(study),
-        "associations": _associations(study.associations, min(shown, _MOST_IN_HEAT_MAP)),
+        "associations": heat_map(study, shown),
+        "chance": None if study.significance is None else CHANCE,
+        "parts": [key["marker"] for key in markers.part_keys(study)],
+        "correction": _correction(study, columns),
         "boxes": box_plots(study),
     }
+    listed = _listed(study)
+    titles = {"fit": "How well each sample fits"} if listed else {}
+    if data["associations"]:
+        titles["follows"] = "What each component follows"
     page = render(
         __package__,
         "report.html",
         title=title,
         study=study,
-        reading=reading,
+        titles=titles,
+        outliers=notices.announcements(study),
+        reading=notices.linked(reading, study, titles),
+        notices=notices.linked(study.notices, study, titles),
         facts={
             **(facts or {}),
             "Method": summary.method(study),
@@ -88,7 +103,7 @@ def render_report(
         },
         color=colour_by and colour_by.name,
         symbol=shape_by and shape_by.name,
-        listed=_listed(study),
+        listed=listed,
         data=data,
     )
     # Kept as bytes, since decoding and encoding 5 MB would take as long as the rest of the page.
@@ -120,7 +135,7 @@ def _column(study: Study, column: Column) -> Spec:
         "levels": column.levels,
         "codes": column.codes.tolist(),
         "colouring": markers.colouring(study, column),
-        "shaping": markers.shaping(column) if markers.can_shape(column) else None,
+        "shapes": markers.shapes_of(column) if markers.can_shape(column) else None,
     }
 
 
@@ -149,15 +164,18 @@ def _judged(samples: Samples) -> Floats:
     return samples.quality[["score_distance", "residual"]].to_numpy()
 
 
-def _associations(table: pd.DataFrame | None, n_components: int) -> Spec | None:
-    if table is None:
+def _correction(study: Study, columns: list[Column]) -> Spec | None:
+    """The `batch` to colour by, and the axes `before` its removal."""
+    if study.correction is None:
         return None
-    table = table.iloc[:, :n_components].dropna(how="all")
-    if table.empty:
-        return None
-    names = [str(name) for name in table.index]
-    shares = [_rounded(row) for row in table.to_numpy()]
-    return {"names": names, "labels": [wrapped(name, 20) for name in names], "shares": shares}
+    return {
+        "batch": _column(study, batch_column(study, study.correction, columns)),
+        "removal": summary.removal(study.correction),
+        "before": [
+            {"name": name, "title": name, "values": _rounded(scores)}
+            for name, scores in study.correction.before.items()
+        ],
+    }
 
 
 def _listed(study: Study) -> list[dict[Any, Any]]:

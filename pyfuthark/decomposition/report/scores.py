@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 
 from pyfuthark.decomposition.report import summary
 from pyfuthark.decomposition.report.columns import Column, columns_of, named
-from pyfuthark.decomposition.report.markers import colouring, outlier_rings, shaping
+from pyfuthark.decomposition.report.markers import colouring, outlier_rings, part_keys, shaping
 from pyfuthark.decomposition.report.study import Study
-from pyfuthark.decomposition.report.style import TEMPLATE, Spec, literal
+from pyfuthark.decomposition.report.style import TEMPLATE, Spec, literal, wrapped
 from pyfuthark.pages.rendering import render
-from pyfuthark.support.wording import counted, listed
+from pyfuthark.support.wording import counted
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_LEGEND_LINE = 20
+_HEIGHT = 520
+_LEGEND_LINE = 16
+_MOST_LINES_BESIDE = 20
+_LEGEND_CHARACTERS = 120  # across a notebook's cell
+_MOST_OUTLIERS_NAMED = 20
 
 
 def plot(
@@ -58,18 +62,33 @@ def figure(
         # Names run towards the middle, since outliers lie at the edges.
         middle = (across["values"].min() + across["values"].max()) / 2
         sides = ["top right" if place < middle else "top left" for place in rings["x"]]
-        traces.append(rings | {"textposition": sides})
-    traces += shapes["traces"]
+        labels = [wrapped(study.ids[row]) for row in study.outliers]
+        traces.append(rings | {"text": labels, "textposition": sides})
+    traces += part_keys(study) if colour_by else []
 
-    entries = [trace["name"] for trace in traces if trace.get("showlegend", True)]
-    lines = sum(1 + name.count("<br>") for name in entries)
     layout = {
         "template": TEMPLATE,
-        "height": max(520, 160 + _LEGEND_LINE * lines),
         "xaxis": {"title": {"text": across["title"]}},
         "yaxis": {"title": {"text": up["title"]}},
     }
-    return {"data": traces, "layout": layout | colours["layout"] | shapes["layout"]}
+    layout |= colours["layout"] | shapes["layout"]
+    layout |= _room_for_legends(layout["legend"], traces, shapes["traces"])
+    return {"data": traces + shapes["traces"], "layout": layout}
+
+
+def _room_for_legends(legend: Spec, traces: list[Spec], shape_keys: list[Spec]) -> Spec:
+    """A legend that is too long to stand beside the plot goes under it, in columns."""
+    names = [trace["name"].split("<br>") for trace in traces if trace.get("showlegend", True)]
+    beside = sum(1 + key["name"].count("<br>") for key in shape_keys)
+    if (lines := sum(map(len, names))) <= _MOST_LINES_BESIDE:
+        return {"height": max(_HEIGHT, 160 + 20 * (lines + beside))}
+    widest = max(len(line) for name in names for line in name)
+    rows = -(-len(names) // max(_LEGEND_CHARACTERS // (widest + 8), 1))
+    height = 40 + rows * (3 + _LEGEND_LINE * max(map(len, names)))
+    below = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+    below |= {"traceorder": "normal", "maxheight": height}
+    title = legend.get("title", {}) | {"side": "top"}
+    return {"height": _HEIGHT + height, "legend": legend | below | {"title": title}}
 
 
 def notebook_figure(study: Study) -> Spec:
@@ -93,7 +112,7 @@ def notebook_html(study: Study) -> str:
         study=study,
         used=summary.used(study),
         method=summary.method(study),
-        outliers=listed((study.ids[row] for row in study.outliers), most=20),
+        outliers=[study.ids[row] for row in study.outliers[:_MOST_OUTLIERS_NAMED]],
     )
 
 

@@ -1,9 +1,12 @@
 """How every figure looks, and how a user's text is written in one."""
 
-import colorsys
 import re
 import textwrap
+from functools import cache
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 # A part of a figure as plotly.js takes it. Plotly's own classes are too slow to import for this.
 Spec = dict[str, Any]
@@ -11,6 +14,9 @@ Spec = dict[str, Any]
 INK = "#1b2230"
 GREY = "#98a1b0"
 ALERT = "#d62f2f"
+
+# Past this, a legend is of no use and a trace for each group is slow.
+MOST_GROUPS = 100
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, then four more.
 _COLOURS = (
@@ -67,9 +73,32 @@ def wrapped(text: str, width: int = 32) -> str:
 
 def group_marker(index: int) -> Spec:
     """A colour that no other group has. Each ten also get a shape, as the eye tells few apart."""
-    if index < len(_COLOURS):
-        return {"color": _COLOURS[index], "symbol": SHAPES[0]}
-    # Steps of the golden angle keep neighbouring hues far apart, however many there are.
-    channels = colorsys.hls_to_rgb(index * 0.381966 % 1, (0.38, 0.5, 0.62)[index % 3], 0.68)
-    colour = "#" + bytes(round(255 * channel) for channel in channels).hex()
-    return {"color": colour, "symbol": SHAPES[index // len(_COLOURS) % len(SHAPES)]}
+    colours = _COLOURS if index < len(_COLOURS) else _many_colours()
+    return {"color": colours[index], "symbol": SHAPES[index // len(_COLOURS)]}
+
+
+@cache
+def _many_colours() -> tuple[str, ...]:
+    """Each further colour is the one that looks least like any before it (Glasbey's method)."""
+    channels = np.indices((16, 16, 16), dtype=np.uint8).reshape(3, -1).T * 17
+    looks = _as_seen(channels)
+    # It must show on white and on the dark theme, and grey stands for a missing value.
+    usable = (looks[:, 0] > 35) & (looks[:, 0] < 85) & (np.hypot(*looks[:, 1:].T) > 18)
+    channels, looks = channels[usable], looks[usable]
+    taken = _as_seen(np.array([[*bytes.fromhex(colour[1:])] for colour in (*_COLOURS, GREY)]))
+    apart = np.linalg.norm(looks[:, np.newaxis] - taken, axis=2).min(axis=1)
+    colours: list[str] = [*_COLOURS]
+    while len(colours) < MOST_GROUPS:
+        best = apart.argmax()
+        colours.append(f"#{channels[best].tobytes().hex()}")
+        apart = np.minimum(apart, np.linalg.norm(looks - looks[best], axis=1))
+    return tuple(colours)
+
+
+def _as_seen(channels: NDArray[Any]) -> NDArray[np.float64]:
+    """sRGB as CIELAB, with its chroma compressed as in DIN99: vivid colours differ less."""
+    to_xyz = [[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]
+    x, y, z = np.cbrt(np.einsum("ij,nj->in", to_xyz, (channels / 255) ** 2.2))
+    a, b = 500 * (x - y), 200 * (y - z)
+    chroma, hue = 1.2 * np.log1p(0.045 * np.hypot(a, b)) / 0.045, np.arctan2(b, a)
+    return np.column_stack([116 * y - 16, chroma * np.cos(hue), chroma * np.sin(hue)])

@@ -1,10 +1,11 @@
 """A study in words, for the terminal, the notebook and the page."""
 
-from pyfuthark.decomposition.report.study import Study
+from pyfuthark.decomposition.report.study import Correction, Study
 from pyfuthark.decomposition.settings import Settings
-from pyfuthark.support.wording import counted, listed
+from pyfuthark.support.wording import counted, listed, quoted
 
 _TIE_RULES = {"midrank": "ties as in limma", "mean": "ties as in qnorm"}
+_EARLY_FILLING = {"low": "missing values set to the 1% quantile of their sample"}
 _MISSING = {"drop": "incomplete features dropped", "mean": "missing values set to the mean"}
 
 
@@ -15,6 +16,10 @@ def method(study: Study) -> str:
         steps.append(f"quantile normalisation ({_TIE_RULES[settings.ties]})")
     else:
         steps.append("no normalisation")
+    if settings.missing in _EARLY_FILLING:
+        steps.append(_EARLY_FILLING[settings.missing])
+    if study.correction:
+        steps.append(f"batch removal ({removal(study.correction)})")
     if settings.missing in _MISSING:
         steps.append(_MISSING[settings.missing])
     if settings.top:
@@ -25,6 +30,11 @@ def method(study: Study) -> str:
         fitted = counted(len(study.fitted.scores), "sample")
         components = f"projection on the {components} of a model fitted to {fitted}"
     return ", ".join([*steps, components])
+
+
+def removal(correction: Correction) -> str:
+    kept = f", keeping {listed(correction.kept)}" if correction.kept else ""
+    return f"by {quoted(correction.batch)}{kept}"
 
 
 def used(study: Study) -> str:

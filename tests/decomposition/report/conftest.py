@@ -9,6 +9,7 @@ import pytest
 from pyfuthark.decomposition.report.page import write_report
 from pyfuthark.decomposition.report.study import Rule, Samples, Study
 from pyfuthark.decomposition.settings import Settings
+from tests.decomposition.report.browsing import IDS, SCORES, SHEET
 
 
 def made_up_samples(ids, k=3, outliers=(), scores=None, **sheet):
@@ -72,3 +73,21 @@ def written(tmp_path):
         return tmp_path / "report.html"
 
     return write
+
+
+@pytest.fixture
+def four(study, samples):
+    shares = pd.DataFrame([[0.98, -0.2, 0.1], [0, 0.3, 0.77], [np.nan] * 3], list(SHEET))
+    p_values = pd.DataFrame([[2e-7, 0.9, 0.0502], [0.6, 0.05, 0.2], [np.nan] * 3], list(SHEET))
+    return study(
+        samples(IDS, scores=SCORES, outliers=[2], **SHEET),
+        associations=shares,
+        significance=p_values,
+        sample_counts=pd.Series([4, 3, 2], list(SHEET)),
+        symbols=pd.Index(["", "TP53", "g3"]),
+    )
+
+
+@pytest.fixture
+def page(four, written, visit):
+    return visit(written(four, color="group"))

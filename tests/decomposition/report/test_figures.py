@@ -11,9 +11,12 @@ from plotly.graph_objects import Figure
 
 import pyfuthark as pf
 from pyfuthark.decomposition.report import summary
+from pyfuthark.decomposition.report.columns import batch_column, columns_of
 from pyfuthark.decomposition.report.page import box_plots
 from pyfuthark.decomposition.report.scores import notebook_figure, notebook_html, plot
+from pyfuthark.decomposition.report.study import Correction
 from pyfuthark.decomposition.settings import Settings
+from tests.decomposition.report.browsing import LONG
 
 
 def markers(figure):
@@ -73,8 +76,40 @@ def test_new_samples_lie_over_the_fitted_ones_and_change_no_colour(study, sample
     assert colour["n1"] == colour["S3"]
     assert len({colour[name] for name in ("S1", "S2", "S3", "n2", "n3")}) == 5
     assert set(list(drawn)[-3:]) == {"n1", "n2", "n3"}
-    assert legend(figure) == ["b (2)", "c (2)", "d (2 + 1 new)", "a (1)", "missing (1)"]
+    groups = ["b (2)", "c (2)", "d (2 + 1 new)", "a (1)", "missing (1)"]
+    assert legend(figure) == [*groups, "new, outlined (3)", "fitted, pale (6)"]
     assert legend(plot(study(fitted, projected=new))) == ["new (3)", "fitted (6)"]
+
+
+def test_no_two_of_forty_groups_look_alike(study, samples):
+    figure = plot(study(samples(40, tissue=LONG)), color="tissue")
+    rgb = np.array([[*bytes.fromhex(trace.marker.color[1:])] for trace in figure.data]) / 255
+    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    to_xyz = [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
+    x, y, z = np.cbrt(linear @ np.transpose(to_xyz) / [0.9505, 1, 1.089]).T
+    lab = np.column_stack([116 * y, 500 * (x - y), 200 * (y - z)])
+    apart = np.linalg.norm(lab[:, np.newaxis] - lab, axis=2)[np.triu_indices(40, 1)]
+    assert apart.min() > 15  # CIE76, in which 2.3 can just be seen
+
+
+def test_a_long_legend_goes_under_the_plot_in_columns(study, samples):
+    layout = plot(study(samples(25, tissue=LONG[:25])), color="tissue").layout
+    assert (layout.legend.orientation, layout.height < 900) == ("h", True)
+
+
+def test_a_notebook_names_an_outlier_whole(study, samples):
+    name = "x" * 60 + "_rerun"
+    shown = study(samples(["x" * 60, name, "c"], outliers=[1]))
+    assert f"Outliers: {name}<" in notebook_html(shown)
+    assert plot(shown).data[-1].text[0].replace("<br>", "") == name
+
+
+def test_a_batch_has_the_colours_that_it_has_in_the_sheet(study, samples):
+    fitted = samples(4, lot=[*"abab"])
+    for labels, levels in [("abab", ["a", "b"]), ("aabb", ["b", "a"])]:
+        batches = pd.Series(pd.Categorical([*labels], ["b", "a"]))
+        shown = study(fitted, correction=Correction("lot", batches, [], fitted.scores))
+        assert batch_column(shown, shown.correction, columns_of(shown)).levels == levels
 
 
 def test_a_sheet_s_total_is_not_mistaken_for_the_measured_one(study, samples):
@@ -139,6 +174,14 @@ def test_new_samples_get_their_boxes_before_fitted_ones(study, samples):
 )
 def test_the_method_is_stated(study, samples, settings, words):
     assert words in summary.method(study(samples(3), settings=settings))
+
+
+def test_the_method_has_batch_removal_in_its_place(study, samples):
+    fitted = samples(4, lot=[*"abab"])
+    correction = Correction("lot", fitted.sheet["lot"], ["group", "age"], fitted.scores)
+    shown = study(fitted, correction=correction, settings=Settings(missing="mean"))
+    words = "limma), batch removal (by 'lot', keeping 'group', 'age'), missing values set to"
+    assert words in summary.method(shown)
 
 
 def test_a_saved_model_plots_reports_and_displays_itself(tmp_path):

@@ -1,5 +1,5 @@
 "use strict";
-// Putting plotly figures on the page: their theme, their size, their legends and saving them.
+// Putting plotly figures on the page: their theme, their size and saving them.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
@@ -19,84 +19,93 @@ function literal(text) {
   return printable.replace(/[&<>%$]/g, (active) => `&#${active.charCodeAt(0)};`);
 }
 
-function theme(light) {
-  const template = structuredClone(data.template);
-  if (light || !darkness.matches) return template;
-  const style = getComputedStyle(document.body);
-  const [card, ink, rule, muted] = ["card", "ink", "rule", "muted"].map((name) => style.getPropertyValue(`--${name}`));
-  Object.assign(template.layout, { paper_bgcolor: card, plot_bgcolor: card });
-  template.layout.font.color = ink;
-  for (const axis of ["xaxis", "yaxis"]) Object.assign(template.layout[axis], { gridcolor: rule, zerolinecolor: muted });
-  return template;
+// `literal`, whole, on lines that end at a separator if they can: ids often differ only at their ends.
+function folded(text, width) {
+  const lines = text.match(new RegExp(`.{1,${width}}$|.{${width >> 1},${width - 1}}[\\s_./-]|.{${width}}`, "gsu")) ?? [];
+  return lines.map(literal).join("<br>");
 }
 
-const widthOf = (plot) => (paper.printing ? paper.width : plot.clientWidth);
+const counted = (count) => count.toLocaleString("en");
+const INK = data.template.layout.font.color;
+const ARROWS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const MARK = "#c026d3";
+const GREY = "#7b8494";
 
-function draw(plot, { traces, layout }, light = paper.printing) {
-  const zooms = !layout.xaxis.fixedrange;
-  const touch = matchMedia("(pointer: coarse)").matches;
+// Figures are described as for white paper. This turns what would vanish on a dark page.
+function darken(traces, layout) {
+  const style = getComputedStyle(document.body);
+  const [card, ink, rule, muted, bad] = ["card", "ink", "rule", "muted", "bad"].map((name) => style.getPropertyValue(`--${name}`));
+  const look = layout.template.layout;
+  Object.assign(look, { paper_bgcolor: card, plot_bgcolor: card });
+  look.font.color = ink;
+  for (const axis of [look.xaxis, look.yaxis]) Object.assign(axis, { gridcolor: rule, zerolinecolor: muted });
+  const turned = new Map([[INK, ink], [data.outliers.marker.color, bad]]);
+  const turn = (part) => part && { ...part, color: turned.get(part.color) ?? part.color };
+  for (const trace of traces) {
+    if (trace.marker) trace.marker = turn({ ...trace.marker, line: turn(trace.marker.line) });
+    if (trace.marker?.opacity === data.parts[1]?.opacity && data.parts.length) trace.marker.opacity = 0.5;
+    trace.textfont = turn(trace.textfont);
+  }
+}
+
+const widthOf = (plot) => (paper.printing ? paper.width / (plot.closest(".pair") ? 2.05 : 1) : plot.clientWidth);
+
+function draw(plot, figure, light = paper.printing) {
+  const zooms = !figure.layout.xaxis.fixedrange;
   // On a touch screen a drag scrolls the page, until the zoom tool is chosen.
-  const dragmode = zooms && !touch && "zoom";
-  Plotly.react(plot, traces, { template: theme(light), width: widthOf(plot), dragmode, ...structuredClone(layout) }, {
+  const dragmode = zooms && (plot.layout?.dragmode ?? (!matchMedia("(pointer: coarse)").matches && "zoom"));
+  const layout = structuredClone({ template: data.template, width: widthOf(plot), dragmode, ...figure.layout });
+  if (darkness.matches && !light) darken(figure.traces, layout);
+  Plotly.react(plot, figure.traces, layout, {
     displaylogo: false,
     showTips: false,
-    displayModeBar: (zooms || !touch) && "hover",
-    modeBarButtons: [zooms ? ["zoom2d", "pan2d", "autoScale2d"] : ["toImage"]],
-    toImageButtonOptions: { filename: plot.id, scale: 3 },
+    doubleClick: "autosize",
+    displayModeBar: zooms && "hover",
+    modeBarButtons: [["zoom2d", "pan2d", "autoScale2d"]],
   });
 }
 
-const LEGENDS = ["legend", "legend2"];
-const MARGIN = { l: 56, r: 12, t: 28, b: 48 };
-const RAMP_BESIDE = 220;
-const RAMP_BELOW = 70;
+const MARGIN = data.template.layout.margin;
+const RAMP_HEIGHT = 220;
 
-// The layout with its colour bar and legends in a stack, and with room for all of them.
-function stackLegends(layout, plotHeight, below, heights) {
-  const stacked = structuredClone(layout);
-  const bar = stacked.coloraxis?.colorbar;
-  const length = heights.reduce((sum, height) => sum + height, bar ? (below ? RAMP_BELOW : RAMP_BESIDE) : 0);
-  const inner = below ? plotHeight : Math.max(plotHeight, length);
-  let top = below ? inner + MARGIN.b : 0;
-  if (bar) {
-    const place = below ? { orientation: "h", len: 1 } : { len: RAMP_BESIDE / inner };
-    Object.assign(bar, place, { y: 1 - top / inner, title: { ...bar.title, side: "top" } });
-    top += below ? RAMP_BELOW : RAMP_BESIDE;
-  }
-  LEGENDS.forEach((name, index) => {
-    if (!stacked[name]) return;
-    const place = below ? { orientation: "h", x: 0, title: { ...stacked[name].title, side: "top" } } : {};
-    if (below) place.font = { size: 11 };
-    Object.assign(stacked[name], place, { y: 1 - top / inner, yanchor: "top", maxheight: 1e5, traceorder: "normal" });
+// The figure with its colour bar and its legends, of these heights, in a stack beside it or below.
+function stacked({ traces, layout, legends }, heights, below) {
+  const bar = layout.coloraxis?.showscale ? RAMP_HEIGHT : 0;
+  const length = heights.reduce((sum, height) => sum + height, 0);
+  const inner = Math.max(layout.height - MARGIN.t - MARGIN.b, below ? 0 : bar + length);
+  const margin = { ...MARGIN, b: MARGIN.b + (below ? length : 0), ...(below && { autoexpand: false, r: bar ? 160 : MARGIN.r }) };
+  const whole = { ...layout, margin, height: inner + margin.t + margin.b, showlegend: true };
+  if (bar) whole.coloraxis = { ...layout.coloraxis, colorbar: { ...layout.coloraxis.colorbar, len: bar / inner } };
+  let top = below ? inner + MARGIN.b : bar;
+  legends.forEach(({ name, title }, index) => {
+    whole[name] = {
+      itemsizing: "constant", traceorder: "normal", valign: "top", maxheight: 1e5, title: { text: title, side: "top" },
+      orientation: below ? "h" : "v", x: below ? 0 : 1.02, y: 1 - top / inner, yanchor: "top",
+    };
     top += heights[index];
   });
-  stacked.margin = { ...MARGIN, b: MARGIN.b + (below ? length : 0), autoexpand: !below };
-  stacked.height = inner + stacked.margin.t + stacked.margin.b;
-  return stacked;
+  return { traces: [...traces, ...legends.flatMap(({ keys }) => keys)], layout: whole };
 }
 
-// Plotly would scroll a long legend, which hides its end in print and in saved figures. So the
-// legends are measured as drawn, and the figure is drawn again if they need other room.
-function drawWithLegends(plot, { traces, layout }, light) {
-  const width = widthOf(plot);
-  const entries = traces.filter((trace) => trace.showlegend !== false).length;
-  const below = width < 600 || entries > 30;
-  const plotHeight = Math.min(Math.max(0.55 * width, 300), 480);
-  const drawFor = (heights) => draw(plot, { traces, layout: stackLegends(layout, plotHeight, below, heights) }, light);
-  const guess = plot.legendHeights ?? [0, 0];
-  drawFor(guess);
-  plot.legendHeights = LEGENDS.map((name) => {
-    const box = plot.querySelector(`.infolayer > .${name} > .bg`);
-    return box ? Number(box.getAttribute("height")) + 8 : 0;
-  });
-  if (String(guess) !== String(plot.legendHeights)) drawFor(plot.legendHeights);
+// Plotly would scroll a long legend, which hides its end. So legends are measured as drawn, and go
+// below the plot, in columns, if they are much longer than it.
+function drawWithLegends(plot, figure) {
+  const drawn = (heights, below) => {
+    draw(plot, stacked(figure, heights, below), true);
+    return figure.legends.map(({ name }) => Number(plot.querySelector(`.infolayer > .${name} > .bg`).getAttribute("height")) + 8);
+  };
+  const beside = drawn(figure.legends.map(() => 0), false);
+  const below = beside.reduce((sum, height) => sum + height, 0) > 1.1 * figure.layout.height;
+  drawn(below ? drawn(beside, true) : beside, below);
 }
 
 // Dark on white and of one width, whatever the page's theme and the screen.
-async function save(figure, format, filename) {
+async function save(figureOf, format, filename) {
   const plot = element("div", { style: "position: fixed; left: -2000px; top: 0; width: 900px" });
   document.body.append(plot);
-  drawWithLegends(plot, figure, true);
+  const figure = figureOf(900);
+  if (figure.legends) drawWithLegends(plot, figure);
+  else draw(plot, figure, true);
   await Plotly.downloadImage(plot, { format, filename, width: null, height: null, scale: format === "png" ? 3 : 1 });
   Plotly.purge(plot);
   plot.remove();

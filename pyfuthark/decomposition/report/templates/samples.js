@@ -1,96 +1,123 @@
 "use strict";
 // Figures with a marker for each sample. Their traces come styled from markers.py, and are placed
 // here as scores.py places them for a notebook.
+//
+// A scene is what one shows: its axes `x` and `y`, its `colour` and `symbol` columns, the keys of
+// the legend entries that are `hidden`, whether it has `names`, and whether it is `fittedOnly`.
+// Marks are the rows that a search has `found`, and the one that is `chosen`.
 
-const MOST_NAMED = 30;
+const MOST_LABELLED = 8;
+const NO_MARKS = { found: [], chosen: null };
 const names = data.samples.map(literal);
-const sampleOrder = { name: "Sample order", title: "Sample order", values: names.map((_, row) => row + 1) };
+const allRows = [...names.keys()];
+const sampleOrder = { name: "Sample order", title: "Sample order", values: allRows.map((row) => row + 1) };
 const levelOf = (column, row) => column.levels[column.codes[row]] ?? "missing";
-const colouringOf = (view) => view.colour?.colouring ?? data.plain;
+const colouringOf = (scene) => scene.colour?.colouring ?? data.plain;
+const holds = (scene, row) => !scene.fittedOnly || row < data.fitted;
+const markedRows = (scene, { found, chosen }) => [...new Set([...found, chosen])].filter((row) => row !== null && holds(scene, row));
 
 // Without WebGL, as on many remote desktops, a crowd of samples is slow to draw but still drawn.
 const crowdType = data.outliers.type === "scattergl" && element("canvas").getContext("webgl") ? "scattergl" : "scatter";
 
-function described(view, row) {
-  const columns = [...new Set([view.colour, view.symbol])].filter(Boolean);
-  return `<b>${names[row]}</b>${columns.map((column) => `<br>${literal(`${column.name}: ${levelOf(column, row)}`)}`).join("")}`;
+function described(scene, row) {
+  const columns = [...new Set([scene.colour, scene.symbol])].filter(Boolean);
+  const name = data.samples[row].length > 32 ? folded(data.samples[row], 32) : names[row];
+  return `<b>${name}</b>${columns.map((column) => `<br>${literal(`${column.name}: ${levelOf(column, row)}`)}`).join("")}`;
 }
 
 // The place in `shapes` of a sample's symbol. Samples without a value have the last.
 const shapeCode = (column, row) => (column.codes[row] < 0 ? column.levels.length : column.codes[row]);
-const hasShownShape = (view, row) => !view.symbol || !view.hidden.has(`shape ${shapeCode(view.symbol, row)}`);
 
-function shownRows(view) {
-  const traces = colouringOf(view).traces.filter((trace) => !view.hidden.has(trace.legendgroup));
-  return traces.flatMap((trace) => trace.rows).filter((row) => hasShownShape(view, row));
+function isShown(scene, group, row) {
+  const { hidden, symbol } = scene;
+  if (!holds(scene, row) || hidden.has(group.legendgroup)) return false;
+  if (!scene.fittedOnly && hidden.has(row < data.fitted ? "part fitted" : "part new")) return false;
+  return !symbol || !hidden.has(`shape ${shapeCode(symbol, row)}`);
+}
+
+const shownRows = (scene) => colouringOf(scene).traces.flatMap((group) => group.rows.filter((row) => isShown(scene, group, row)));
+
+function extent(values) {
+  return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
 }
 
 // `customdata` holds each marker's row, so that a click can tell the sample.
-function placed({ rows, ...trace }, view, x, y) {
-  const each = (value) => rows.map((row) => (row === null ? null : value(row)));
-  // Names run towards the middle, so that none is cut off at an edge.
-  x.middle ??= (x.values.reduce((a, b) => Math.min(a, b)) + x.values.reduce((a, b) => Math.max(a, b))) / 2;
-  const side = (row) => `${trace.textposition ?? "top"} ${x.values[row] < x.middle ? "right" : "left"}`;
+function placed({ rows, ...trace }, scene) {
+  const { x, y, middle } = scene;
+  const labels = trace.mode.includes("text") && {
+    // Names run towards the middle, so that none is cut off at an edge.
+    textposition: rows.map((row) => `${y.values[row] > scene.high && names[row].length > 24 ? "bottom" : "top"} ${x.values[row] < middle ? "right" : "left"}`),
+    text: rows.map((row) => folded(data.samples[row], scene.characters)),
+  };
   return {
-    ...trace, type: crowdType, customdata: rows, marker: { ...trace.marker }, cliponaxis: false,
-    ...(trace.mode.includes("text") && { textposition: rows.map(side) }),
-    x: each((row) => x.values[row]), y: each((row) => y.values[row]),
-    text: each((row) => names[row]), hovertext: each((row) => described(view, row)),
+    ...trace, type: crowdType, customdata: rows, marker: { ...trace.marker }, cliponaxis: false, showlegend: false,
+    x: rows.map((row) => x.values[row]), y: rows.map((row) => y.values[row]),
+    text: rows.map((row) => names[row]), hovertext: rows.map((row) => described(scene, row)), ...labels,
   };
 }
 
-function groupTrace(group, view, x, y) {
-  let kept = [...group.rows.keys()].filter((at) => hasShownShape(view, group.rows[at]));
-  // A legend shows its trace's first marker, so that is made a circle which lies nowhere.
-  if (view.symbol) kept = [-1, ...kept];
-  const rows = kept.map((at) => group.rows[at] ?? null);
-  const trace = placed({ ...group, rows, ...(view.names && { mode: "markers+text", textfont: { size: 10 } }) }, view, x, y);
+// The samples of the group that `wanted` picks, with the marker changed by `look`.
+function groupTrace(group, scene, wanted, look) {
+  const kept = [...group.rows.keys()].filter((at) => wanted(group.rows[at]));
+  const rows = kept.map((at) => group.rows[at]);
+  const trace = placed({ ...group, rows, ...(scene.names && { mode: "markers+text", textfont: { size: 10 } }) }, scene);
   const { color } = group.marker;
-  if (Array.isArray(color)) trace.marker.color = kept.map((at) => color[Math.max(at, 0)]);
-  if (view.symbol) {
-    trace.marker.symbol = rows.map((row) => (row === null ? "circle" : view.symbol.shaping.shapes[shapeCode(view.symbol, row)]));
+  if (Array.isArray(color)) trace.marker.color = kept.map((at) => color[at]);
+  if (scene.symbol) {
+    const { line } = group.marker;
+    trace.marker.symbol = rows.map((row) => scene.symbol.shapes[shapeCode(scene.symbol, row)]);
+    // The symbol for no value is an outline alone.
+    trace.marker.line = { ...line, width: rows.map((row) => (scene.symbol.codes[row] < 0 ? 2 * line.width + 0.6 : line.width)) };
   }
-  trace.hovertemplate = `%{hovertext}<br>${x.name}: %{x:.4~g}<br>${y.name}: %{y:.4~g}<extra></extra>`;
+  Object.assign(trace.marker, scene.fittedOnly && { opacity: 0.9 }, look);
+  trace.hovertemplate = `%{hovertext}<br>${scene.x.name}: %{x:.4~g}<br>${scene.y.name}: %{y:.4~g}<extra></extra>`;
   return trace;
 }
 
-function rings(view, x, y) {
-  const shown = new Set(shownRows(view));
-  const marked = [...new Set([...view.found, view.chosen])].filter((row) => row !== null);
-  const outliers = data.outliers.rows.filter((row) => shown.has(row));
-  const traces = [];
-  if (data.outliers.rows.length) {
-    traces.push({ ...data.outliers, rows: outliers.length ? outliers : [null], ...(view.names && { mode: "markers" }) });
-  }
-  if (marked.length) {
-    traces.push({
-      name: "found", rows: marked, showlegend: false, hoverinfo: "skip", textposition: "bottom",
-      mode: marked.length <= MOST_NAMED ? "markers+text" : "markers", textfont: { weight: 700 },
-      marker: { ...data.outliers.marker, color: "#c026d3", size: data.outliers.marker.size + 4, line: { width: 2 } },
-    });
-  }
-  return traces.map((trace) => placed(trace, view, x, y));
+// Marked samples lie on top, hidden or not, and a search fades the rest: a ring is lost in a crowd.
+function sampleTraces(scene, marked, searching) {
+  const groups = colouringOf(scene).traces;
+  const [shown, lifted] = [new Set(shownRows(scene)), new Set(marked)];
+  const ring = data.outliers.marker;
+  const outliers = scene.hidden.has("outliers") ? [] : data.outliers.rows.filter((row) => shown.has(row) || lifted.has(row));
+  const unlabelled = (row) => scene.names || (lifted.has(row) && marked.length <= MOST_LABELLED);
+  const traces = [
+    ...groups.map((group) => groupTrace(group, scene, (row) => shown.has(row) && !lifted.has(row), searching && { opacity: 0.22 })),
+    ...(marked.length ? groups : []).map((group) => groupTrace(group, scene, (row) => lifted.has(row), { opacity: 1, size: Math.max(group.marker.size, 7) })),
+    placed({ ...data.outliers, rows: outliers.filter((row) => !unlabelled(row)) }, scene),
+    placed({ ...data.outliers, rows: outliers.filter(unlabelled), mode: "markers" }, scene),
+    placed({ name: "found", rows: marked, mode: "markers", hoverinfo: "skip", marker: { ...ring, color: MARK, size: ring.size + 4, line: { width: 2 } } }, scene),
+  ];
+  return traces.filter((trace) => trace.x.length);
 }
 
-function sampleFigure(view, x, y) {
-  const colouring = colouringOf(view);
-  const shaping = view.symbol?.shaping ?? { traces: [], layout: {} };
-  const traces = [...colouring.traces.map((group) => groupTrace(group, view, x, y)), ...rings(view, x, y), ...shaping.traces];
-  const layout = structuredClone({
-    ...colouring.layout, ...shaping.layout,
-    xaxis: { title: { text: x.title } }, yaxis: { title: { text: y.title } },
-    // A zoom lasts until the axes change.
-    uirevision: `${x.name} ${y.name}`,
-  });
-  layout.legend.uirevision = String([...view.hidden]);
-  if (view.symbol) Object.assign(layout.legend2, { itemclick: "toggle", itemdoubleclick: "toggleothers" });
-  const visible = (trace) => (view.hidden.has(trace.legendgroup) ? "legendonly" : true);
-  return { traces: traces.map((trace) => ({ ...trace, visible: visible(trace) })), layout };
+// Unlike a trace's text, an annotation has a ground of its own, and so can be read over markers.
+function label(scene, row) {
+  const [x, y] = [scene.x.values[row], scene.y.values[row]];
+  const [left, low] = [x < scene.middle, y <= scene.high];
+  return {
+    x, y, text: folded(data.samples[row], scene.characters), showarrow: false, align: "left", bgcolor: "#a21caf", borderpad: 3, font: { color: "#fff" },
+    xanchor: left ? "left" : "right", xshift: left ? 11 : -11, yanchor: low ? "bottom" : "top", yshift: low ? 11 : -11,
+  };
 }
 
-function distanceFigure(view) {
-  const { traces, layout } = sampleFigure(view, ...data.distances);
-  if (layout.coloraxis) layout.coloraxis.showscale = false;
+// `zoom` is the ranges of x and y, or null for all.
+function sampleFigure(scene, zoom, width, marks) {
+  const [across, up] = zoom ?? [scene.x, scene.y].map(({ values }) => extent(values));
+  const room = { middle: (across[0] + across[1]) / 2, high: (up[0] + up[1]) / 2, characters: width < 500 ? 18 : 32 };
+  const marked = markedRows(scene, marks);
+  const axis = ({ title }, range) => ({ title: { text: title }, ...(range && { range }) });
+  const { coloraxis } = colouringOf(scene).layout;
+  const layout = {
+    height: Math.min(Math.max(0.55 * width, 300), 480) + MARGIN.t + MARGIN.b, showlegend: false,
+    xaxis: axis(scene.x, zoom?.[0]), yaxis: axis(scene.y, zoom?.[1]),
+    ...(coloraxis && { coloraxis: { ...coloraxis, showscale: false } }),
+    annotations: (marked.length <= MOST_LABELLED ? marked : marked.filter((row) => row === marks.chosen)).map((row) => label({ ...scene, ...room }, row)),
+  };
+  return { traces: sampleTraces({ ...scene, ...room }, marked, marks.found.length > 0), layout };
+}
+
+function withLimits({ traces, layout }) {
   const line = { type: "line", line: { color: data.outliers.marker.color, width: 1, dash: "dash" } };
   const [across, up] = data.distances.map(({ limit }) => limit);
   layout.xaxis.autorangeoptions = { include: [0, 1.08 * across] };
@@ -99,32 +126,5 @@ function distanceFigure(view) {
     across !== null && { ...line, x0: across, x1: across, yref: "paper", y0: 0, y1: 1 },
     up !== null && { ...line, y0: up, y1: up, xref: "paper", x0: 0, x1: 1 },
   ].filter(Boolean);
-  return { traces, layout: { ...layout, shapes, showlegend: false, height: 340 } };
-}
-
-// The sample of exactly that name if there is one, in this letter case if possible; else any part.
-function matching(query) {
-  if (!query) return [];
-  const lower = query.toLowerCase();
-  const tests = [(id) => id === query, (id) => id.toLowerCase() === lower, (id) => id.toLowerCase().includes(lower)];
-  const rows = [...data.samples.keys()];
-  return tests.map((test) => rows.filter((row) => test(data.samples[row]))).find((found) => found.length) ?? [];
-}
-
-function sampleDetails(view) {
-  const row = view.chosen;
-  if (row === null) {
-    if (!view.find) return [];
-    const count = view.found.length;
-    return [element("span", {}, `${count ? `${count.toLocaleString("en")} samples match` : "No sample matches"} “${view.find}”.`)];
-  }
-  const axes = [...new Set([view.x, view.y]), ...(data.distances ?? [])].filter((axis) => axis.values[row] !== null);
-  const facts = [
-    ...axes.map(({ name, values }) => [name, String(Number(values[row].toPrecision(4)))]),
-    ...data.columns.map((column) => [column.name, levelOf(column, row)]),
-  ];
-  const part = data.fitted === names.length ? [] : [element("i", {}, row < data.fitted ? "fitted" : "new")];
-  const flag = data.outliers.rows.includes(row) ? [element("span", { className: "tag" }, "outlier")] : [];
-  const cells = facts.map(([name, value]) => element("span", {}, element("i", {}, name), ` ${value}`));
-  return [element("strong", {}, data.samples[row]), ...part, ...flag, ...cells];
+  return { traces, layout: { ...layout, shapes, height: 340 } };
 }
