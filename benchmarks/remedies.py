@@ -49,6 +49,17 @@ REMEDIES = {
     "fewer_arrays": Remedy("contention", "means", lambda: (RANDOM.random((4, 1_000_000)),)),
     "allocate_once": Remedy("contention", "growing", lambda: (40_000, 20)),
     "fuse": Remedy("contention", "stored", lambda: (40_000_000,)),
+    "swap_loops": Remedy(
+        "strided", "product", lambda: (RANDOM.random((128, 512)), RANDOM.random((512, 1024)))
+    ),
+    "reduce": Remedy("scalar_loop", "spread", lambda: (RANDOM.random(10_000),)),
+    "unsafe": Remedy(
+        "scalar_loop",
+        "typed",
+        lambda: (RANDOM.random(9), RANDOM.integers(0, 9, 8000, np.int32), RANDOM.random(8000)),
+    ),
+    "tabulate": Remedy("library", "windowed", lambda: (RANDOM.random((2000, 2000)),)),
+    "multiply": Remedy("library", "skew", lambda: (RANDOM.random(4_000_000),)),
 }
 
 

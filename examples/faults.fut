@@ -155,3 +155,42 @@ entry growing_cured (n: i64) (size: i64) : f64 =
 entry stored (n: i64) : f64 = f64.sum (opaque (tabulate n f64.i64))
 
 entry stored_cured (n: i64) : f64 = f64.sum (tabulate n f64.i64)
+
+-- strided: each sum walks down a column of `b`.
+entry product [n] [m] [p] (a: [n][m]f64) (b: [m][p]f64) : [n][p]f64 =
+  map (\row -> map (\column -> f64.sum (map2 (*) row column)) (transpose b)) a
+
+entry product_cured [n] [m] [p] (a: [n][m]f64) (b: [m][p]f64) : [n][p]f64 =
+  map (\row -> loop sums = replicate p 0 for k < m do map2 (\s x -> s + row[k] * x) sums b[k]) a
+
+-- scalar_loop: a loop must add its terms in order.
+entry spread (xs: []f64) : []f64 =
+  map (\x -> loop sum = 0 for y in xs do sum + f64.abs (x - y)) xs
+
+entry spread_cured (xs: []f64) : []f64 =
+  map (\x -> f64.sum (map (\y -> f64.abs (x - y)) xs)) xs
+
+-- scalar_loop: an index that comes from data is checked at every step.
+def potential (distance: f64) (charge: f64) : f64 =
+  let r = 1 + distance * distance
+  in charge * (1 + r * (2 + r * (3 + r * (4 + r * 5))))
+
+entry typed [k] (charges: [k]f64) (kinds: []i32) (xs: []f64) : []f64 =
+  map (\x -> f64.sum (map2 (\y kind -> potential (x - y) charges[kind]) xs kinds)) xs
+
+entry typed_cured [k] (charges: [k]f64) (kinds: []i32) (xs: []f64) : []f64 =
+  let charge kind = #[unsafe] charges[i32.max 0 (i32.min (i32.i64 k - 1) kind)]
+  in assert (k > 0) (map (\x -> f64.sum (map2 (\y kind -> potential (x - y) (charge kind)) xs kinds)) xs)
+
+-- library: every row works out the same cosines.
+entry windowed [n] [m] (rows: [n][m]f64) : [n]f64 =
+  map (\row -> f64.sum (tabulate m (\j -> row[j] * f64.cos (f64.i64 j / f64.i64 m)))) rows
+
+entry windowed_cured [n] [m] (rows: [n][m]f64) : [n]f64 =
+  let window = opaque (tabulate m (\j -> f64.cos (f64.i64 j / f64.i64 m)))
+  in map (\row -> f64.sum (map2 (*) row window)) rows
+
+-- library: a power other than 2 is a call.
+entry skew (xs: []f64) : f64 = f64.sum (map (** 3) xs)
+
+entry skew_cured (xs: []f64) : f64 = f64.sum (map (\x -> x * x * x) xs)

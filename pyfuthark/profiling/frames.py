@@ -11,6 +11,7 @@ import pandas as pd
 from pyfuthark.binding.recording.rows import Recording
 from pyfuthark.profiling.placing import with_callers, with_transposes
 from pyfuthark.toolchain.locations import links, stack_of
+from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
 from pyfuthark.toolchain.runtime.statements import ACTIVITIES
 
 _SITE_TEXT = ["program", "name", "level", "kind", "task", "parent", "location", "cutting"]
@@ -45,6 +46,7 @@ class Frames:
     events: pd.DataFrame
     loops: pd.DataFrame
     sources: dict[str, dict[str, str]]
+    slow_loops: dict[str, list[SlowLoop]]
     baseline: "Frames | None"  # the same calls on one thread
     sequential: pd.DataFrame  # a call's time under `futhark c`
 
@@ -116,6 +118,9 @@ def _frames(recording: Recording, labels: list[str], dataset: str | None) -> Fra
         events=of_calls("events"),
         loops=of_calls("loops"),
         sources=sources,
+        slow_loops={
+            label: p.slow_loops for label, p in zip(labels, recording.programs, strict=True)
+        },
         baseline=baseline,
         sequential=sequential,
     )

@@ -175,7 +175,7 @@ class _Recipe:
             generated = c_file.read_text("utf-8")
             ours = instrumented(generated, dump, self.futhark.version, sources)
             c_file.write_text(ours.c_source, "utf-8")
-            self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
+            remarks = self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
             header, manifest = (c_file.with_suffix(s).read_text("utf-8") for s in (".h", ".json"))
         (directory / artifact.HEADER).write_text(header_with_layouts(header, generated), "utf-8")
         (directory / artifact.MANIFEST).write_text(completed_manifest(manifest, generated, typed))
@@ -184,6 +184,7 @@ class _Recipe:
         lines, stacks = line_table(library, ours.marks)
         (directory / artifact.LINES).write_bytes(lines)
         named = {"stacks": stacks, "origins": ours.origins, "has_chains": ours.has_chains}
+        named["slow_loops"] = ours.slow_loops(remarks)
         (directory / artifact.STACKS).write_text(json.dumps(named))
         seal(directory)
 

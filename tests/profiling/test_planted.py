@@ -1,5 +1,6 @@
 """The faults of examples/faults.fut, through the real probe. None of these depends on speed."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 import pyfuthark as pf
 from benchmarks.remedies import REMEDIES
+from pyfuthark.binding.program import build_of
+from pyfuthark.toolchain.cpu import is_linux_x86_64
 
 FAULTS = Path(__file__).parent.parent.parent / "examples" / "faults.fut"
 LINES = FAULTS.read_text().splitlines()
@@ -61,6 +64,11 @@ def line_of(text):
         ("hot_bins", (np.arange(100) % 3,)),
         ("growing", (10, 5)),
         ("stored", (100,)),
+        ("product", (MATRIX[:3, :20], MATRIX[:20, :5])),
+        ("spread", (MATRIX[0],)),
+        ("typed", (MATRIX[0, :3], np.arange(600, dtype=np.int32) % 3, MATRIX[1])),
+        ("windowed", (MATRIX[:5],)),
+        ("skew", (MATRIX[0],)),
     ],
 )
 def test_a_cured_twin_gives_the_same_result(faults, entry, arguments):
@@ -112,6 +120,56 @@ def test_an_inserted_transpose_is_named_with_its_array_and_read(faults):
     assert "(flatten grid)[" in finding.advice
     cured = found("copy", faults.columns_cured, MATRIX)
     assert not [finding for finding in cured if "inserted" in finding.evidence]
+
+
+def of_one_thread(entry, *arguments):
+    """Samples come with time, so it is called until there are enough."""
+    if not is_linux_x86_64():
+        pytest.skip("sampling needs Linux on x86-64")
+    entry(*arguments)
+    with pf.profile() as profile:
+        began = time.process_time()
+        while time.process_time() - began < 0.15:
+            entry(*arguments)
+    return list(
+        profile.findings.query("cause in ['strided', 'scalar_loop', 'library']").itertuples()
+    )
+
+
+@pytest.mark.parametrize(
+    ("remedy", "text", "evidence", "advice"),
+    [
+        ("swap_loops", "(transpose b)) a", "reads `b` a whole row further on", "Swap the loops"),
+        ("reduce", "for y in xs do sum +", "reorder floating-point", "`f32.sum (map f xs)`"),
+        ("unsafe", "(x - y) charges[kind]", "early exit", "`#[unsafe]`"),
+        ("tabulate", "row[j] * f64.cos", "maths library (`cos`)", "once, outside the loop"),
+        ("multiply", "(** 3)", "maths library (`**`)", "`x * x * x`"),
+    ],
+)
+def test_a_slow_loop_is_explained_and_its_twin_is_not(faults, remedy, text, evidence, advice):
+    remedy = REMEDIES[remedy]
+    if remedy.cause == "scalar_loop" and "clang" not in build_of(faults).c_compiler:
+        pytest.skip("only clang says why a loop is not vectorised")
+    arguments = remedy.arguments()
+    (finding,) = of_one_thread(faults[remedy.entry], *arguments)
+    assert finding.cause == remedy.cause
+    assert line_of(text) in finding.stack.split("->")
+    assert evidence in finding.evidence
+    assert advice in finding.advice
+    assert not of_one_thread(faults[f"{remedy.entry}_cured"], *arguments)
+
+
+def test_a_chain_of_dependent_steps_is_no_fault(faults):
+    assert not of_one_thread(faults.even, 2000)
+
+
+def test_a_walk_down_columns_keeps_its_finding_when_saved(shared, tmp_path):
+    with pf.load(shared / "cases/programs/column_walk.fut", threads=2) as program:
+        a, b = np.ones((128, 512), np.float32), np.ones((512, 1024), np.float32)
+        assert not of_one_thread(program.cured, a, b)
+        profiled(program.main, a, b).save(tmp_path / "walk.pfprof")
+    finding = pf.load_profile(tmp_path / "walk.pfprof").findings.iloc[0]
+    assert (finding["cause"], finding["hot_line"]) == ("strided", "column_walk.fut:4")
 
 
 def test_a_short_scan_is_one_block_where_scans_have_blocks(faults, scans_in_blocks):

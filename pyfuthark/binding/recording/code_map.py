@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pyfuthark.binding.library import Library
 from pyfuthark.toolchain import artifact
+from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
 
 
 class CodeMap(NamedTuple):
@@ -13,6 +14,7 @@ class CodeMap(NamedTuple):
     stacks: list[str]
     origins: list[str]  # of allocations
     has_chains: bool
+    slow_loops: list[SlowLoop]
 
 
 @functools.lru_cache(32)

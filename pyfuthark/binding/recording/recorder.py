@@ -244,7 +244,7 @@ class Recorder:
 
     def _new_buffers(self, context: Recordable, entry: str) -> GroupBuffers:
         library, ledger = context.library, self._ledger
-        facts = _facts(library.build)
+        facts = _facts(library)
         code = code_map(library)
         obstacle = ticking.obstacle(facts.name, code) if self.sampling else None
         if not code.has_chains:
@@ -292,7 +292,8 @@ def _shown(file: str) -> str:
     return file.rpartition(os.sep)[2] if file.startswith(os.sep) else file
 
 
-def _facts(build: Any) -> ProgramFacts:
+def _facts(library: Library) -> ProgramFacts:
+    build = library.build
     return ProgramFacts(
         name=build.name,
         digest=build.sites["digest"],
@@ -304,4 +305,5 @@ def _facts(build: Any) -> ProgramFacts:
         cpu_level=str(build.cpu_level),
         cpu=cpu_name(),
         cores=usable_cores(),
+        slow_loops=code_map(library).slow_loops,
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.toolchain.runtime.sites import Site
+from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
 
 Rows = NDArray[np.void]
 
@@ -79,6 +80,7 @@ class ProgramFacts:
     cpu_level: str
     cpu: str
     cores: int
+    slow_loops: list[SlowLoop] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import pandas as pd
 from pyfuthark.profiling.causes.baselines import baseline_losses
 from pyfuthark.profiling.causes.copying import copying_losses
 from pyfuthark.profiling.causes.evidence import Evidence, Loss
+from pyfuthark.profiling.causes.one_thread import one_thread_losses
 from pyfuthark.profiling.causes.scheduling import scheduling_losses
 from pyfuthark.profiling.frames import Frames
 
@@ -22,4 +23,5 @@ def losses_of(frames: Frames, stretches: pd.DataFrame) -> Iterator[Loss]:
     evidence = Evidence(frames)
     yield from scheduling_losses(evidence, stretches)
     yield from copying_losses(evidence, stretches)
+    yield from one_thread_losses(evidence)
     yield from baseline_losses(evidence)

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import platform
+import re
 import shlex
 import shutil
 import sys
@@ -19,6 +20,16 @@ OLDEST_GLIBC = "2.28"
 
 _FLAGS = ("-std=gnu11", "-O3", "-fno-math-errno", "-fPIC", "-pthread")
 _FUTHARKS_FLAGS = ("-O3", "-std=c99")
+
+_REMARKS = (
+    "-Rpass=loop-vectorize",
+    "-Rpass-analysis=loop-vectorize",
+    "-Rpass-missed=loop-vectorize",
+)
+# A file that only a #line directive names does not exist, so clang gives it in a note.
+_REMARK = re.compile(
+    r": remark: (.*) \[-Rpass.*\n(?: .*\n)*.*: note: .* source location for (.+):\d+:\d+"
+)
 
 # Line tables, for the sampler and for `perf`. They change no instruction, and are never loaded.
 _LINE_TABLES = "-g1" if sys.platform == "linux" else "-g0"
@@ -38,18 +49,23 @@ class CCompiler:
         insisting = ["-Xclang", "-O3"] if self.is_zig else []
         return [*_FLAGS, *insisting, fusing, _LINE_TABLES, *self._target(level), *extra]
 
-    def compile(self, source: Path, library: Path, flags: list[str], include: Path) -> None:
+    def compile(
+        self, source: Path, library: Path, flags: list[str], include: Path
+    ) -> list[tuple[str, str]]:
+        """Returns what clang said about vectorising each loop: a file's name, and its words."""
+        remarks = _REMARKS if "clang" in self.version else ()
         # The line tables name no path of this machine.
         places = [f"-fdebug-prefix-map={path}=." for path in (source.parent.resolve(), include)]
         files = ["-I", str(include), source.name, "-o", str(library)]
         done = commands.run(
-            [*self.command, *flags, *places, "-shared", *files, "-lm"],
+            [*self.command, *flags, *remarks, *places, "-shared", *files, "-lm"],
             cwd=source.parent,
             env=zig_caches(source.parent / "zig"),
         )
         if done.returncode != 0 or not library.exists():
             failure = commands.describe_failure(done)
             raise ToolchainError(f"the C compiler ({self.version}) built no library: {failure}")
+        return [(file, words) for words, file in _REMARK.findall(done.stderr)]
 
     def _target(self, level: str) -> list[str]:
         if level == cpu.GENERIC:

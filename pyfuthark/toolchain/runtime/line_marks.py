@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pyfuthark.toolchain.locations import stack_of
 from pyfuthark.toolchain.runtime.rewriting import replace, with_functions
+from pyfuthark.toolchain.runtime.slow_loops import Loop
 from pyfuthark.toolchain.runtime.statements import Chain, Statement
 
 _CALL = re.compile(r"\bfutrts_\w+\(ctx\b")
@@ -25,29 +26,34 @@ class Mark(NamedTuple):
     stack: str  # from the function that the statement is in, which the compiler did not inline
     activity: int
     calls: bool  # another such function
+    loop: int = -1  # the number of the innermost loop that it is in
 
 
-def mark_lines(c_source: str, program: dict[str, list[Statement]]) -> tuple[str, list[Mark]]:
+def mark_lines(
+    c_source: str, program: dict[str, list[Statement]], loops: list[Loop]
+) -> tuple[str, list[Mark]]:
     """`c_source` with the functions of `program`, marked, and the marks by their numbers."""
     for anchor, pragma in {_RUNTIME_BEGINS: _NO_LINES, _RUNTIME_ENDS: "pop"}.items():
         only_clang = f"#ifdef __clang__\n#pragma clang attribute {pragma}\n#endif\n"
         c_source = replace(c_source, anchor, anchor + only_clang)
 
     marks: dict[Mark, int] = {}
-    directives: dict[tuple[Chain, int, bool], str] = {}
+    directives: dict[tuple[Chain, int, bool, int], str] = {}
+    in_loop = {(loop.function, line): n for n, loop in enumerate(loops) for line in loop.lines}
 
-    def marked(statement: Statement) -> str:
+    def marked(statement: Statement, loop: int) -> str:
         code, chain, activity = statement
         if activity is None:
             return f"{code}\n"
         calls = "futrts_" in code and _CALL.search(code) is not None
-        if (directive := directives.get((chain, activity, calls))) is None:
-            number = marks.setdefault(Mark(stack_of(chain), activity, calls), len(marks))
-            directive = directives[chain, activity, calls] = _directive(number, chain)
+        if (directive := directives.get((chain, activity, calls, loop))) is None:
+            number = marks.setdefault(Mark(stack_of(chain), activity, calls, loop), len(marks))
+            directive = directives[chain, activity, calls, loop] = _directive(number, chain)
         return f"{directive}{code}\n"
 
     texts = {
-        name: "".join([*map(marked, statements), '#line 1 "program.c"'])
+        name: "".join(marked(s, in_loop.get((name, line), -1)) for line, s in enumerate(statements))
+        + '#line 1 "program.c"'
         for name, statements in program.items()
     }
     return with_functions(c_source, texts), list(marks)

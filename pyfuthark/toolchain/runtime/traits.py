@@ -30,7 +30,7 @@ _MOVE = re.compile(
     r" (\w+) = \(\([\w ]+\*\) (?P<source>\w+)(?:\.mem)?\)\[(?P<read>.*)\];\s+"
     r"\(\([\w ]+\*\) (?P<target>\w+)(?:\.mem)?\)\[(?P<written>.*)\] = \1;"
 )
-_PARAMETER = re.compile(r"(?!ext_)(\w+?)_mem_\d+")
+PARAMETER = re.compile(r"(?!ext_)(\w+?)_mem_\d+")
 _BLOCK = re.compile(r"int64_t nblocks_\d+ = sdiv_up64\(.*, \(int64_t\) (\d+)\);")
 _ATOMIC = re.compile(r"\b__atomic_(?:compare_exchange|exchange|fetch_)\w*\((?!.*work_index_mem)")
 
@@ -69,7 +69,7 @@ def _copies(body: str, bodies: Mapping[str, str]) -> Iterator[tuple[str, Traits]
         origin = previous = launch["location"] or (previous if concatenated else "")
         if origin:
             traits["origin"] = origin
-        if parameter := _PARAMETER.fullmatch(move["source"]):
+        if parameter := PARAMETER.fullmatch(move["source"]):
             traits["array"] = parameter[1]
         # The multicore backend drops the permutation of a transpose that the layout pass asks for.
         # What is left is a copy of a whole matrix, row by row, which the next task only reads.

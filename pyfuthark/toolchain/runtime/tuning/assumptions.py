@@ -11,6 +11,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from pyfuthark.toolchain.runtime.tuning.loops import as_python
+
 BITS = {"int32_t": 32, "int64_t": 64}
 
 # A comparison with a constant up to this is taken for an array's near edge, and others for its far.
@@ -52,17 +54,12 @@ class Assumptions:
 
     def value_of(self, expression: str, usually: bool | None = None) -> Value:
         """`usually` is a condition's value, if it is known better than by a guess."""
-        python = re.sub(r"\(int64_t\) (-?\d+)", r"long(\1)", expression)
-        python = re.sub(r"!(?!=)", " not ", python).replace("&&", "and").replace("||", "or")
-        try:
-            return self._value(ast.parse(python.strip(), mode="eval").body, usually)
-        except (SyntaxError, RecursionError):
-            return None
+        return self._value(as_python(expression), usually)
 
     def assume(self, condition: str) -> None:
         self._narrow("pf_assume", condition)
 
-    def _value(self, node: ast.expr, usually: bool | None = None) -> Value:
+    def _value(self, node: ast.expr | None, usually: bool | None = None) -> Value:
         match node:
             case ast.Name(name):
                 return self._variable(name, usually)

@@ -1,5 +1,6 @@
 """Reading generated C, which has one statement to a line, and blocks that indentation shows."""
 
+import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -62,6 +63,16 @@ def code_of(statements: list[Statement]) -> list[str]:
     return [line for line in map(str.strip, lines_of(statements)) if not line.startswith("//")]
 
 
+def as_python(expression: str) -> ast.expr | None:
+    """Scalar arithmetic reads as Python, with `long(1)` for a 64-bit constant. A load does not."""
+    python = re.sub(r"\(int64_t\) (-?\d+)", r"long(\1)", expression)
+    python = re.sub(r"!(?!=)", " not ", python).replace("&&", "and").replace("||", "or")
+    try:
+        return ast.parse(python.strip(), mode="eval").body
+    except (SyntaxError, RecursionError):
+        return None
+
+
 def declared_in(code: list[str]) -> list[str]:
     return [found[1] for line in code if (found := re.match(rf"(?:for \()?{SCALAR} (\w+)", line))]
 
@@ -74,15 +85,12 @@ def changed_in(code: list[str]) -> set[str]:
 def in_innermost_loops(
     program: str, rewrite: Callable[[Block, str], list[Statement] | None]
 ) -> str:
-    """Replace each innermost `for` by what `rewrite` makes of it and its function, if anything.
-
-    A loop of a few known steps is no loop to the C compiler, so it does not count.
-    """
+    """Replace each innermost `for` by what `rewrite` makes of it and its function, if anything."""
 
     def visit(function: str) -> str:
         lines, done = function.split("\n"), []
         position = 0
-        for start, end in _innermost(lines):
+        for start, end in innermost(lines):
             statements = _up_to(iter(lines[start:end]), None)[0]
             loop = statements[0]
             understood = code_of(statements) == code_of([*filter(str.strip, lines[start:end])])
@@ -95,7 +103,8 @@ def in_innermost_loops(
     return with_functions(program, {name: visit(text) for name, text in functions(program).items()})
 
 
-def _innermost(lines: list[str]) -> Iterator[tuple[int, int]]:
+def innermost(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """The start and end of each innermost `for`. One of a few fixed steps counts as no loop."""
     start, closing = 0, None
     for number, line in enumerate(lines):
         code = line.lstrip()
