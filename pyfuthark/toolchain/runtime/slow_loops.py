@@ -14,6 +14,7 @@ from pyfuthark.toolchain.locations import stack_of
 from pyfuthark.toolchain.runtime.overlap import BODY
 from pyfuthark.toolchain.runtime.statements import Statement
 from pyfuthark.toolchain.runtime.traits import PARAMETER
+from pyfuthark.toolchain.runtime.tuning.interiors import SPARE
 from pyfuthark.toolchain.runtime.tuning.loops import (
     ASSIGNMENT,
     as_python,
@@ -27,6 +28,8 @@ _REMOVABLE = {
     "check": (r"early exit|uncountable|could not determine number of loop iter", "set_error("),
 }
 _NO_REASON = re.compile(r"interleav|^loop not vectorized(?: \(.*\))?$")
+_TASK = re.compile(r"futhark_mc_\w+_task_")
+_LOOP = re.compile(r"( +)(?:for|while) \(.*[^;]\) \{$")
 
 # How far an integer moves from one step to the next.
 _STILL, _NEAR, _FAR = range(3)
@@ -53,20 +56,32 @@ class Loop:
 
 
 def loops_of(program: Mapping[str, list[Statement]]) -> list[Loop]:
-    """Not those that combine a task's parts, nor those for the few steps outside an interior."""
+    """Not those that combine a task's parts, nor the spare copies of one that has an interior."""
     loops = []
     for name, statements in program.items():
-        for start, end in innermost([statement.code for statement in statements]):
-            inside = [s for s in statements[start:end] if s.activity is not None]
-            if "pf_original_until" in (head := inside[0].code) or re.match(
-                r"futhark_mc_\w+_task_", name
-            ):
+        lines = [] if _TASK.match(name) else [statement.code for statement in statements]
+        depths = list(_depths(lines))
+        for start, end in innermost(lines):
+            if SPARE in lines[start]:
                 continue
-            stacks = [stack_of(s.chain) + "->" * ("(ctx, &" in s.code) for s in inside if s.chain]
-            depth = len(head) - len(head.lstrip()) - 8 * ("pf_plain_until" in head)
+            inside = [s for s in statements[start:end] if s.activity is not None]
+            stacks = {
+                stack_of(s.chain) + "->" * ("(ctx, &" in s.code): 0 for s in inside if s.chain
+            }
             code = [statement.code.strip() for statement in inside]
-            loops.append(Loop(name, range(start, end), depth, list(dict.fromkeys(stacks)), code))
+            loops.append(Loop(name, range(start, end), depths[start], list(stacks), code))
     return loops
+
+
+def _depths(lines: list[str]) -> Iterator[int]:
+    """How many loops each line is in. The one that looks for an interior does not count."""
+    ends: list[str] = []
+    for line in lines:
+        if ends and line == ends[-1]:
+            ends.pop()
+        elif head := _LOOP.match(line):
+            ends.append(f"{head[1]}}}")
+        yield len(ends)
 
 
 def slow_loops(loops: Sequence[Loop], remarks: Iterable[tuple[int, str]]) -> list[SlowLoop]:

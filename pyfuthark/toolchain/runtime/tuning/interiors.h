@@ -4,8 +4,8 @@
 
 typedef __int128 pf_wide;
 
-// Fewer steps than this do not repay the search.
-enum { PF_SHORTEST_INTERIOR = 16 };
+// Fewer steps than these do not repay the searches: in a whole loop, and in what is left of one.
+enum { PF_SHORTEST_SPLIT = 24, PF_SHORTEST_INTERIOR = 16 };
 
 // Seen from the step `at`: up to `end` no quotient changes, and from `first` up to `last` every
 // assumption holds. Each function below can only narrow these.

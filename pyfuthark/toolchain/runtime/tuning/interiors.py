@@ -2,7 +2,7 @@
 
 Bounds checks, tests for an edge, clamped or wrapped indices and the divisions that split a flat
 index all keep a loop from being vectorised, though nearly every step takes the same path. So the
-loop is compiled twice. Before it, a few sums find the range of steps that take that path
+loop is compiled again. Before it, a few sums find the range of steps that take that path
 (assumptions.py), and those run in a version with all of it settled. The other steps run as before.
 
 Every step runs once, in its old order, and does the same arithmetic on floats. A step that would
@@ -28,6 +28,8 @@ from pyfuthark.toolchain.runtime.tuning.loops import (
     declared_in,
     in_innermost_loops,
 )
+
+SPARE = "for (/* spare */ "  # starts the copies of a loop that are not its interior
 
 _COUNTED = re.compile(r"for \((int(?:32|64)_t) (\w+) = (.+); \2 < (.+); \2\+\+\) \{")
 _UNSUITABLE = re.compile(
@@ -70,9 +72,17 @@ def _split(loop: Block, function: str, helpers: Mapping[str, list[str]]) -> list
     both: list[Statement] = [
         f"struct pf_interior pf_interior = {{{step}, {step}, {end}, {end}}};",
         Block(f"if (pf_interior.end - {step} >= PF_SHORTEST_INTERIOR) {{", searched, []),
-        run("pf_original_until(pf_interior)", loop.body),
+        _spare(run("pf_original_until(pf_interior)", loop.body)),
     ]
-    return [Block(f"for ({kind} {step} = {start}; {step} < {end};) {{", both, [])]
+    split = Block(f"for ({kind} {step} = {start}; {step} < {end};) {{", both, [])
+    if start != "0":  # a task's chunk, which is searched just once
+        return [split]
+    # The C compiler makes better code for a short loop if it knows that it starts at 0.
+    return [Block(f"if ({end} >= PF_SHORTEST_SPLIT) {{", [split], [_spare(loop)])]
+
+
+def _spare(loop: Block) -> Block:
+    return Block(loop.head.replace("for (", SPARE), loop.body, [])
 
 
 class _Surroundings:

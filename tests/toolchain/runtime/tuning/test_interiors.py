@@ -77,7 +77,7 @@ def test_random_loops_keep_their_results_and_errors(tmp_path, monkeypatch, seed,
         with pf.load(path, threads=1) as untuned:
             failures = []
             for name in [*tuned] * 150:
-                n = rng.choice([0, 15, 16, 17, 50, 100])
+                n = rng.choice([0, 23, 24, 33, 50, 100])
                 a, b = (
                     rng.choice([rng.randint(-40, 120), rng.randint(-2, 20), rng.choice(EXTREMES)])
                     for _ in "ab"
