@@ -2,11 +2,13 @@
 
 import functools
 import json
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyfuthark.binding.library import Library
 from pyfuthark.toolchain import artifact
-from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
+
+if TYPE_CHECKING:  # opening a built program needs none of the rewrites
+    from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
 
 
 class CodeMap(NamedTuple):
@@ -14,7 +16,7 @@ class CodeMap(NamedTuple):
     stacks: list[str]
     origins: list[str]  # of allocations
     has_chains: bool
-    slow_loops: list[SlowLoop]
+    slow_loops: list["SlowLoop"]
 
 
 @functools.lru_cache(32)

@@ -1,12 +1,15 @@
 """The raw form of a recording: arrays of integers, and what is needed to read them."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.toolchain.runtime.sites import Site
-from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
+
+if TYPE_CHECKING:  # opening a built program needs none of the rewrites
+    from pyfuthark.toolchain.runtime.slow_loops import SlowLoop
 
 Rows = NDArray[np.void]
 
@@ -80,7 +83,7 @@ class ProgramFacts:
     cpu_level: str
     cpu: str
     cores: int
-    slow_loops: list[SlowLoop] = field(default_factory=list)
+    slow_loops: list["SlowLoop"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ def no_findings(data: ProfileData) -> str:
     if data.calls["failed"].any():
         return "No findings in what ran before the failure."
     ruled_out, sentences = ["copies"], []
-    if data.calls["binding_ns"].any():
+    is_recent = data.calls["binding_ns"].any()  # formats 1 and 2 lack this, and the slow loops
+    if is_recent:
         ruled_out.append("converting values")
 
     if data.calls["threads"].max() == 1:
@@ -28,8 +29,8 @@ def no_findings(data: ProfileData) -> str:
     if data.stacks["samples"].sum() < FEWEST_SAMPLES or not hottest or not hottest[0].place:
         sentences.append("There are too few samples on its lines to judge its loops.")
     else:
-        ruled_out += ["reads across rows", "libm"]
-        if data.programs["c_compiler"].str.contains("clang").all():
+        ruled_out += ["reads across rows", "libm"] if is_recent else ["libm"]
+        if is_recent and data.programs["c_compiler"].str.contains("clang").all():
             ruled_out.append("loops that a sum's order or a bounds check keeps scalar")
         sentences.append(
             f"The hottest line is {hottest[0].place.label}, with {hottest[0].share:.0%} of the"
