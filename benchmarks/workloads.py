@@ -20,6 +20,7 @@ SHAPES = {
     "tall": (100_000, 300, 20),
     "every": (1_000, 5_000, 999),
     "big": (4_000, 20_000, 30),
+    "betas": (150, 400_000, 10),
 }
 
 # These are logged counts, about two in five of them zero.
@@ -44,6 +45,8 @@ DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Matrix
     "reversed": lambda rng, shape: -np.sort(rng.normal(size=shape)),
     "few distinct": lambda rng, shape: rng.integers(0, 5, shape) * 1.0,
     "rounded": lambda rng, shape: rng.normal(8, 2, shape).round(3),
+    "two modes": lambda rng, shape: rng.beta(0.3, 0.3, shape),
+    "two modes, rounded": lambda rng, shape: rng.beta(0.3, 0.3, shape).round(4),
     "mostly zero": lambda rng, shape: rng.exponential(size=shape) * (rng.random(shape) < 0.2),
 }
 
@@ -67,4 +70,6 @@ def workload(name: str) -> tuple[Matrix, int]:
     x = expression(samples, features)
     if name in _COUNTED:
         x = np.log2(1.0 + np.random.default_rng(0).poisson(2 ** (x - 6).clip(max=20)))
+    if name == "betas":  # methylation: two modes, and rounded as text is
+        x = (1 / (1 + np.exp(6 - x))).round(4)
     return x, k
