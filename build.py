@@ -46,9 +46,10 @@ def get_build_hook() -> type:
             if version == "editable":  # a copy would go stale; a checkout builds on first use
                 return
             self._scratch = tempfile.TemporaryDirectory()
+            levels = folders.portable_levels() + ([cpu.V4] if cpu.is_linux_x86_64() else [])
             for name in shipped.PROGRAMS:
                 folder = Path(self._scratch.name, name)
-                folders.write_folder(shipped.source_path(name), folder, folders.portable_levels())
+                folders.write_folder(shipped.source_path(name), folder, levels)
             build_data["force_include"][self._scratch.name] = f"pyfuthark/{shipped.PREBUILT}"
             build_data["pure_python"] = False
             build_data["tag"] = wheel_tag()

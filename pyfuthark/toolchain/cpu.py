@@ -12,11 +12,13 @@ from pyfuthark.support.cgroups import cpu_quotas
 
 BASELINE = "x86-64"
 V3 = "x86-64-v3"
+V4 = "x86-64-v4"
 GENERIC = "generic"  # any other architecture, at its compiler's defaults
 
 # As /proc/cpuinfo spells them: `pni` is SSE3 and `abm` is LZCNT.
 _V2_FEATURES = {"cx16", "lahf_lm", "pni", "popcnt", "sse4_1", "sse4_2", "ssse3"}
 _V3_FEATURES = {"abm", "avx", "avx2", "bmi1", "bmi2", "f16c", "fma", "movbe", "xsave"}
+_V4_FEATURES = {"avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"}
 
 
 def is_linux_x86_64() -> bool:
@@ -27,11 +29,19 @@ def runnable_levels() -> list[str]:
     """The levels that this CPU can run, the fastest first."""
     if not is_linux_x86_64():
         return [GENERIC]
-    return [V3, BASELINE] if _cpu_features() >= _V2_FEATURES | _V3_FEATURES else [BASELINE]
+    if not _cpu_features() >= _V2_FEATURES | _V3_FEATURES:
+        return [BASELINE]
+    return [V4, V3, BASELINE] if _cpu_features() >= _V4_FEATURES else [V3, BASELINE]
 
 
 def cpu_level() -> str:
-    """The level to build and load: the fastest, unless $PYFUTHARK_CPU names another."""
+    """The level for users' programs. AVX-512 pays only in code tuned for it, so it is opt-in."""
+    level = shipped_level()
+    return V3 if level == V4 and not os.environ.get("PYFUTHARK_CPU") else level
+
+
+def shipped_level() -> str:
+    """The level for our own programs: the fastest, unless $PYFUTHARK_CPU names another."""
     runnable = runnable_levels()
     level = os.environ.get("PYFUTHARK_CPU") or runnable[0]
     if level not in runnable:

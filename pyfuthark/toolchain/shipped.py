@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pyfuthark.toolchain.artifact import Build
+from pyfuthark.toolchain.cpu import shipped_level
 from pyfuthark.toolchain.folders import open_folder
 
 PROGRAMS = {"pca": "pca.fut", "pca_f32": "fut/pca_f32.fut", "blocks": "fut/blocks.fut"}
@@ -28,4 +29,4 @@ def shipped_build(name: str) -> Build:
         return open_folder(folder)
     from pyfuthark.toolchain.building import build  # an installed wheel never gets this far
 
-    return build(source_path(name), announce=True)
+    return build(source_path(name), level=shipped_level(), announce=True)

@@ -70,10 +70,12 @@ class CCompiler:
     def _target(self, level: str) -> list[str]:
         if level == cpu.GENERIC:
             return []
+        # Left alone, C compilers use only half of each AVX-512 register.
+        width = ["-mprefer-vector-width=512"] if level == cpu.V4 else []
         if not self.is_zig:
-            return [f"-march={level}"]
+            return [f"-march={level}", *width]
         libc = ["-target", f"x86_64-linux-gnu.{OLDEST_GLIBC}"] if uses_glibc() else []
-        return [*libc, f"-mcpu={level.replace('-', '_')}"]
+        return [*libc, f"-mcpu={level.replace('-', '_')}", *width]
 
 
 def find_c_compiler() -> CCompiler:
