@@ -17,12 +17,15 @@ type fitted 't [t] [k] [u] [s] =
 module jobs (P: precision) = {
   module Method = method P
 
+  -- | The matrix whose transpose is given, as Fortran's order and most tables hold it.
+  def transposed = Method.Samples.transposed
+
   -- | The filter: for each feature, how many samples have a value of at least `least`.
   def reaching = Method.Samples.reaching
 
   -- | Up to `k` principal components of the `kept` features of `x`.
   def fit [n] [width] [d] (x: [n][width]P.t) (kept: [d]i64) (k: i64) (options: options) =
-    let {samples, census, target} = Method.check options kept x
+    let {samples, census, target} = Method.check_and_rank options kept x
     let target = each P.f64 target
     let normalised = Method.normalise options target samples
     let filled = if options.missing == #mean && has_missing samples
@@ -34,11 +37,12 @@ module jobs (P: precision) = {
     let chosen = select used filled
     let rank = i64.min (n - 1) (length used)
     let k = if refusal == #none then i64.min k rank else 0
-    let {scores, components, singular, converged, route} = Method.decompose n k scaling chosen
+    let {scores, basis, singular, squares, converged, route} =
+      Method.decompose options.wide_registers n k scaling chosen
     let boxes = Method.boxes_of options.log2 kept used samples.boxes x
-    in { model = Method.Model.model_of scaling scores components singular
+    in { model = Method.Model.model_of scaling scores basis singular
        , measures = Method.Measures.measures_of chosen scaling.centre scaling.weight scaling.unit
-                                                scores components (k == rank) boxes
+                                                scores basis (k == rank) squares boxes
        , features = {used, incomplete, constant}
        , census, target, route
        , refusal = refusal `or_else` refuse_unless converged #unconverged
@@ -47,7 +51,7 @@ module jobs (P: precision) = {
   -- | The `kept` features normalised, and their target: the `given` one, unless that is empty.
   def normalize [n] [width] [d] [t] (x: [n][width]P.t) (kept: [d]i64) (given: [t]P.t)
                 (options: options) =
-    let {samples, target, census = _} = Method.check options kept x
+    let {samples, target, census = _} = Method.check_and_rank options kept x
     let target = if t == 0 then each P.f64 target else given
     let rows = if samples.refusal == #none then n else 0
     in { normalized = written_out rows d (Method.normalise options target samples)
@@ -59,18 +63,19 @@ module jobs (P: precision) = {
   -- is refused only in a used feature, and there it may get the model's mean instead.
   def project [n] [width] [d] [t] [k] [u] [s] (x: [n][width]P.t) (kept: [d]i64)
               (model: fitted P.t [t] [k] [u] [s]) (options: options) (measured: bool) =
-    let {samples, census, target = _} = Method.check (options with missing = #drop) kept x
+    let {samples, census, target = _} = Method.check_and_rank (options with missing = #drop) kept x
     let chosen = select model.used (Method.normalise options model.target samples)
     let incomplete = has_missing samples && Method.has_nan chosen
     let filled = if incomplete then Method.Missing.fill model.mean chosen else chosen
     let divisor j = if options.scale then model.deviation[j] else P.i64 1
     let weight = in_order u (\j -> P.i64 1 P./ divisor j)
-    let scores = Method.Svd.scores {x = filled, centre = model.mean, weight} n model.components
+    let centred = {x = filled, centre = model.mean, weight, wide_registers = options.wide_registers}
+    let scores = Method.Svd.scores centred n k model.components
     let rows = if measured then n else 0
     let boxes = Method.boxes_of options.log2 kept model.used samples.boxes (take rows x)
     in { scores, census
        , measures = Method.Measures.measures_of filled model.mean weight 1 (take rows scores)
-                                                model.components (k == u) boxes
+                                                model.components (k == u) [] boxes
        , refusal = samples.refusal
                    `or_else` refuse_unless (!incomplete || options.missing == #mean) #bad_value
                    `or_else` refuse_unless (Method.all_finite scores) #out_of_range
@@ -86,6 +91,7 @@ module jobs (P: precision) = {
 
 local module Jobs = jobs double
 
+entry transposed_f64 x = Jobs.transposed x
 entry reaching_f64 x least = Jobs.reaching least x
 entry fit_f64 x kept k options = Jobs.fit x kept k options
 entry normalize_f64 x kept target options = Jobs.normalize x kept target options

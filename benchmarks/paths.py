@@ -24,7 +24,7 @@ MISSING_SHARE = 0.01
 TOP = 2000
 
 
-def normalised(x: Matrix, target: Matrix | None = None, ties: str = "midrank") -> Matrix:
+def normalised(x: Matrix, target: Any = None, ties: str = "midrank") -> Matrix:
     """`peers.tuned`'s normalisation, for missing values, either rule for ties, and float32 too."""
     n, d = x.shape
     y, ranked = np.empty((n, d), x.dtype), {}
@@ -106,14 +106,14 @@ def paths(x: Matrix, k: int) -> dict[str, Callable[[], tuple[Job, Job]]]:
     def transform() -> tuple[Job, Job]:
         model = pf.pca(x, k)
 
-        def theirs() -> Matrix:
+        def theirs() -> Any:
             y = normalised(x, model.target)
             y -= model.mean
             return y @ model.components.T
 
         return partial(model.transform, x), theirs
 
-    def counts() -> Matrix:
+    def counts() -> Any:
         return rng.poisson(2 ** x.clip(max=16)).astype(float)
 
     return {

@@ -123,7 +123,7 @@ def _by_tagged_sort(x: Matrix) -> Matrix:
             total += ascending
         return total
 
-    target = sum(on_every_core(rank, len(x))) / len(x)
+    target = np.sum(on_every_core(rank, len(x)), axis=0) / len(x)
     table = with_midpoints(target)
 
     def place(rows: Any) -> None:

@@ -1,4 +1,4 @@
-"""The solver against NumPy's SVD, on seeded matrices whose eigenvalues repeat or vanish.
+"""The solver against NumPy's SVD, on seeded matrices whose eigenvalues crowd, repeat or vanish.
 
 python -m benchmarks.sweep [--first SEED] [--count N]. It exits with 1 if any fit fails or is wrong.
 """
@@ -19,6 +19,12 @@ from pyfuthark.decomposition.settings import Settings
 
 # As `pf.verify` has them.
 TOLERANCES = {"float64": 1e-9, "float32": 1e-3}
+
+# Over the values' spread. A mean's own rounding then stays a decade within the tolerance.
+_LARGEST_OFFSETS = {"float64": 1e5, "float32": 1e2}
+
+# A vector is compared with NumPy's if its eigenvalue is this share of the first from all others.
+_LEAST_GAPS = {"float64": 1e-5, "float32": 1e-2}
 
 Array = NDArray[Any]
 
@@ -88,12 +94,20 @@ def clustered(rng: Generator, n: int, d: int) -> Array:
     return with_spectrum(rng, n, d, levels * (1 + spread * rng.random(rank)))
 
 
+def small_gaps(rng: Generator, n: int, d: int) -> Array:
+    """A spectrum that decays, with each singular value closely followed by another."""
+    rank = _some(rng, min(n - 1, d, 80))
+    levels = rng.uniform(0.7, 0.98) ** (np.arange(rank) // 2)
+    return with_spectrum(rng, n, d, levels * (1 + 10 ** rng.uniform(-9, -2, rank)))
+
+
 def random(rng: Generator, n: int, d: int) -> Array:
     return rng.normal(size=(n, d)) + float(rng.choice([0, 0.1, 1])) * low_rank(rng, n, d)
 
 
 KINDS: list[Callable[[Generator, int, int], Array]] = [
-    block, noisy_blocks, one_hot, sparse_binary, duplicated, low_rank, clustered, random,
+    block, noisy_blocks, one_hot, sparse_binary, duplicated, low_rank, clustered, small_gaps,
+    random,
 ]  # fmt: skip
 
 # The short side, and the most components, at which each route is tried first: float32 needs more.
@@ -115,18 +129,30 @@ def draw(rng: Generator, kind: Callable[[Generator, int, int], Array], size: str
     return Case(kind(rng, int(n), int(d)).astype(float), k, quantile=rng.random() < 0.3)
 
 
+def with_offsets(rng: Generator, case: Case, dtype: str) -> Case:
+    """Give each feature a level far above the values' spread."""
+    size = case.x.std() * _LARGEST_OFFSETS[dtype] ** rng.uniform(0.5, 1)
+    return case._replace(x=case.x + size * rng.uniform(0.5, 1, case.x.shape[1]))
+
+
 def errors(x: Array, scores: Array, components: Array, variances: Array) -> dict[str, float]:
     """How far a decomposition of `x` is from exact, by measures that ties leave defined.
 
     A missed copy of an eigenvalue shows in the variances, and a wrong vector in the residuals.
+    Where an eigenvalue stands apart, its vector is compared too.
     """
     shifted = x.astype(float) - x[0]  # so that equal values centre to exactly 0
     a, vectors = shifted - shifted.mean(0), components.astype(float).T
-    squares = np.linalg.svd(a, compute_uv=False)[: len(variances)] ** 2
+    _, singular, exact = np.linalg.svd(a, full_matrices=False)
+    k = len(variances)
+    squares, gaps = singular[:k] ** 2, -np.diff(np.r_[np.inf, singular**2, 0])
+    apart = np.minimum(gaps[:k], gaps[1 : k + 1]) > _LEAST_GAPS[x.dtype.name] * squares[0]
+    signs = np.sign((exact[:k].T * vectors).sum(axis=0))
     ours, projected, first = variances.astype(float) * (len(x) - 1), a @ vectors, squares[0] or 1
     return {
         "variances": np.abs(ours - squares).max() / first,
         "residuals": np.linalg.norm(a.T @ projected - vectors * ours, axis=0).max() / first,
+        "vectors": np.abs(vectors - exact[:k].T * signs)[:, apart].max(initial=0),
         "orthonormality": np.abs(vectors.T @ vectors - np.eye(len(ours))).max(),
         "scores": np.abs(scores - projected).max() / (np.abs(projected).max() or 1),
     }
@@ -148,6 +174,7 @@ def sweep(seeds: range) -> bool:
         rng = np.random.default_rng(seed)
         kind, dtype = KINDS[seed % len(KINDS)], str(rng.choice(list(TOLERANCES)))
         case = draw(rng, kind, str(rng.choice(list(SIZES), p=_SHARES)))
+        case = with_offsets(rng, case, dtype) if rng.random() < 0.25 else case
         name = f"seed {seed}, {kind.__name__}, {case.x.shape}, k = {case.k}, {dtype}"
         try:
             route, found = check(case, dtype)

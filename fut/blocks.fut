@@ -2,6 +2,7 @@
 --
 -- A is a block's used features, normalised, centred and weighted.
 
+import "basis"
 import "boxes"
 import "eigen/restarted"
 import "matrix"
@@ -36,14 +37,15 @@ def values_of [n] [b] [c] [f] (block: block [n] [b])
 local
 def centred [n] [b] [c] [f] [u] (block: block [n] [b])
             (mapping: mapping [c] [f]) ({used, centre, weight}: weighting [u]) =
-  {x = select used (values_of block mapping), centre, weight}
+  {x = select used (values_of block mapping), centre, weight,
+   wide_registers = mapping.options.wide_registers}
 
 -- | For each feature, how many of the samples have a value of at least `least`.
 entry reaching (x: [][]f64) least = Method.Samples.reaching least x
 
 -- | The `kept` features as a block, and their `share` of the target of `total` samples.
 entry check [n] [width] (x: [n][width]f64) (kept: []i64) options (total: i64) =
-  let {samples, census, target} = Method.check options kept x
+  let {samples, census, target} = Method.check_and_rank options kept x
   in {block = samples, census, share = each (* (f64.i64 n / f64.i64 total)) target}
 
 -- | The room that a sample of `d` features takes in a block.
@@ -86,15 +88,17 @@ entry scores [n] [b] [c] [f] [u] [k] (block: block [n] [b])
              (mapping: mapping [c] [f]) (weighting: weighting [u]) (vectors: [k][u]f64)
              (boxes: boxes [n]) (unit: f64) (complete: bool) =
   let a = centred block mapping weighting
-  let scores = Method.Svd.scores a n vectors
+  let scores = Method.Svd.scores a n k vectors
   let measures =
-    Method.Measures.measures_of a.x a.centre a.weight unit scores vectors complete boxes
+    Method.Measures.measures_of a.x a.centre a.weight unit scores vectors complete [] boxes
   in {scores, measures}
 
 -- | The model, from the scores and vectors of A.
 entry model [n] [k] [u] (scaling: scaling f64 [u]) (scores: [n][k]f64) (vectors: [k][u]f64) =
   let singular = in_parallel k (\j -> f64.sqrt (fold (+) 0 n (\i -> scores[i, j] ** 2)))
-  in Method.Model.model_of scaling scores vectors singular
+  let {basis, signs, lengths = _} = Method.Svd.basis_of scaling.centre k (one_block vectors)
+  let signed = in_parallel n (\i -> in_order k (\j -> signs[j] * scores[i, j]))
+  in Method.Model.model_of scaling signed basis singular
 
 entry add [m] (a: [m]f64) (b: [m]f64) = map2 (+) a b
 

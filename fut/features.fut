@@ -42,6 +42,9 @@ def largest [c] (top: i64) (deviations: [c]{size: f64, slack: f64}) : [c]bool =
 #[noinline]
 def choose [d] (top: i64) (scale: bool) (epsilon: f64) ({mean, deviation, samples = _}: moments [d])
            : ?[u].{used: [u]i64, incomplete: i64, constant: i64} =
+  let is_usable j = deviation[j] > 0 || (deviation[j] == 0 && !scale)
+  in if top >= d && count d is_usable == d then {used = in_order d id, incomplete = 0, constant = 0}
+  else
   let [c] (complete: [c]i64) = positions d (\j -> !(f64.isnan deviation[j]))
   let chosen =
     if top == 0 || top >= c then replicate c (top > 0)

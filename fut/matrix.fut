@@ -13,12 +13,12 @@ type~ matrix 't = {samples: i64, features: i64, values: []t, codes: codes}
 -- | The same, for a parameter that one branch of an `if` returns. Futhark 0.27.1 would force its
 -- unnamed sizes to be those of the other branch.
 type sized_matrix 't [v] [l] [h] =
-  {samples: i64, features: i64, values: [v]t, codes: {low: [l]u16, high: [h]u16}}
+  {samples: i64, features: i64, values: [v]t, codes: {narrow: [l]u16, wide: [h]u32}}
 
 def plain 't [n] [d] (x: [n][d]t) : matrix t =
-  {samples = n, features = d, values = flatten x, codes = {low = [], high = []}}
+  {samples = n, features = d, values = flatten x, codes = {narrow = [], wide = []}}
 
-def is_coded 't (x: matrix t) = !(null x.codes.low)
+def is_coded 't (x: matrix t) = !(null x.codes.narrow && null x.codes.wide)
 
 def has_wide_codes 't (x: matrix t) = are_wide x.codes
 
@@ -30,12 +30,12 @@ def plain_at 't (x: matrix t) (at: i64) = #[unsafe] x.values[at]
 local
 #[inline]
 def narrow_at 't (x: matrix t) (at: i64) =
-  #[unsafe] x.values[i64.u16 x.codes.low[at]]
+  #[unsafe] x.values[i64.u16 x.codes.narrow[at]]
 
 local
 #[inline]
 def wide_at 't (x: matrix t) (at: i64) =
-  #[unsafe] x.values[wide_code_at x.codes at]
+  #[unsafe] x.values[i64.u32 x.codes.wide[at]]
 
 -- | Give `use` the function from a sample and a feature to their value, which checks no bounds.
 -- `use` is compiled once for each way of holding the matrix, so that its loops need not ask.
@@ -45,16 +45,6 @@ def reading 't 'r (x: matrix t) (use: (i64 -> i64 -> t) -> r) : r =
   in if !(is_coded x) then use (\i j -> plain_at x (at i j))
      else if has_wide_codes x then use (\i j -> wide_at x (at i j))
      else use (\i j -> narrow_at x (at i j))
-
--- | Write some `features` of sample `i`, each through `convert`, to `out` from place `first` on.
--- It checks no bounds. `reading` cannot do this, since its function may consume nothing.
-#[inline]
-def write_row 't 'a [c] (convert: t -> a) (x: matrix t) (i: i64)
-              (features: range) (first: i64) (out: *[c]a) : *[c]a =
-  let (at, n) = (i * x.features + features.first, features.count)
-  in if !(is_coded x) then write first n (\j -> convert (plain_at x (at + j))) out
-     else if has_wide_codes x then write first n (\j -> convert (wide_at x (at + j))) out
-     else write first n (\j -> convert (narrow_at x (at + j))) out
 
 -- | The matrix of the given columns, which ascend. If that is all of them, nothing is copied.
 --
@@ -67,7 +57,7 @@ def select 't [u] (columns: [u]i64) (x: matrix t) : matrix t =
   in { samples = x.samples
      , features = u
      , values = if is_coded x then x.values else pick x.values
-     , codes = {low = pick x.codes.low, high = pick x.codes.high}
+     , codes = {narrow = pick x.codes.narrow, wide = pick x.codes.wide}
      }
 
 -- | The values of the first `n` samples of a matrix of `d` features.

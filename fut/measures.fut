@@ -28,7 +28,8 @@ def factor_for (squares: f64) : f64 =
   if squares > 1e300 then 2 ** -600 else if squares < 1e-270 then 2 ** 600 else 1
 
 module measures (R: float) = {
-  -- | `(x - centre) * weight`, and its `k` scores for each sample on `k` components, both flat.
+  -- | `(x - centre) * weight`, and its `k` scores for each sample on the last `k` of the
+  -- `components`, both flat.
   local type~ explained [u] [p] [q] =
     { x: matrix R.t, centre: [u]R.t, weight: [u]R.t
     , k: i64, scores: [p]R.t, components: [q]R.t
@@ -42,21 +43,21 @@ module measures (R: float) = {
     -- `piece` keeps the features under u, and the caller has the rest within their arrays.
     #[unsafe]
     let (squares, _) =
-      loop (squares, rest) = (replicate room 0, buffer (i64.min u stretch) (R.i64 0))
+      loop (squares, fitted) = (replicate room 0, replicate (i64.min u stretch) (R.i64 0))
       for turn < ceil_div u stretch * group.count do
         let (s, member) = (turn // group.count, turn %% group.count)
         let (i, first, size) = (samples[group.first + member], s * stretch, piece u stretch s)
-        let rest = write_row id a.x i {first, count = size} 0 rest
-        let rest = loop rest for j < size do
-                     let centred = rest[j] R.- a.centre[first + j]
-                     in rest with [j] = copy (centred R.* a.weight[first + j])
-        let rest =
-          loop rest for c < a.k do
-            let score = R.neg a.scores[i * a.k + c]
-            in loop rest for j < size do
-                 rest with [j] = copy (R.mad score a.components[c * u + first + j] rest[j])
-        let sum = sum_of_squares size (\j -> R.to_f64 rest[j] * factors[i])
-        in (squares with [member] = squares[member] + sum, rest)
+        let fitted =
+          loop fitted for c < a.k do
+            let (score, start) = (a.scores[i * a.k + c], q - (a.k - c) * u + first)
+            in loop fitted for j < size do
+                 let before = if c == 0 then R.i64 0 else fitted[j]
+                 in fitted with [j] = copy (R.mad score a.components[start + j] before)
+        let sum = reading a.x (\value -> sum_of_squares size (\j ->
+          let feature = first + j
+          let rest = R.((value i feature - a.centre[feature]) * a.weight[feature] - fitted[j])
+          in R.to_f64 rest * factors[i]))
+        in (squares with [member] = squares[member] + sum, fitted)
     in squares
 
   -- | `squares`, with that of each of the chosen `samples` replaced: by the square of what the
@@ -72,17 +73,18 @@ module measures (R: float) = {
          squares with [samples[r]] = found[r]
 
   -- | The measures of the samples of `(x - centre) * weight`, in units of `unit`, given their
-  -- `scores` on orthonormal `components`. If these are `complete`, they leave nothing.
+  -- `scores` on the last `k` of the `components`, which are orthonormal. If these are `complete`,
+  -- they leave nothing. `known` has the samples' sums of squares, or is empty.
   --
   -- **Work:** O(n * u), and O(u * k) more for each sample that the components nearly explain.
   -- **Span:** O(u * k + n * k).
   #[noinline]
-  def measures_of [n] [k] [u] (x: matrix R.t) (centre: [u]R.t) (weight: [u]R.t) (unit: f64)
-                  (scores: [n][k]R.t) (components: [k][u]R.t) (complete: bool) (boxes: boxes [n])
-                  : measures [n] =
+  def measures_of [n] [k] [r] [u] [s] (x: matrix R.t) (centre: [u]R.t) (weight: [u]R.t) (unit: f64)
+                  (scores: [n][k]R.t) (components: [r][u]R.t) (complete: bool) (known: [s]f64)
+                  (boxes: boxes [n]) : measures [n] =
     let a = {x, centre, weight, k, scores = flat scores, components = flat components}
     let ones = replicate n 1
-    let unscaled = squares_of (a with k = 0) (iota n) ones ones
+    let unscaled = if s == n then sized n known else squares_of (a with k = 0) (iota n) ones ones
     let factors = each factor_for unscaled
     let whole = squares_of (a with k = 0) (positions n (\i -> factors[i] != 1)) factors unscaled
     let by_pythagoras i =

@@ -16,7 +16,11 @@ import "ranking/quantile"
 import "ranking/rank"
 import "samples"
 
-type options = {log2: bool, quantile: bool, ties: ties, missing: missing, top: i64, scale: bool}
+-- | `wide_registers` says that the build has AVX-512. It changes only the speed.
+type options =
+  { log2: bool, quantile: bool, ties: ties, missing: missing, top: i64, scale: bool
+  , wide_registers: bool
+  }
 
 -- | Why a result means nothing: a value that cannot be used, a sum that its type cannot hold, or
 -- components that failed their check.
@@ -52,8 +56,8 @@ module method (P: precision) = {
   -- | Check the `kept` features of `x`, take their logarithm if asked, and with `quantile` rank
   -- them. The `target` is then the mean of the sorted samples, and otherwise empty.
   #[noinline]
-  def check [n] [width] [d] (options: options) (kept: [d]i64) (x: [n][width]P.t)
-            : {samples: checked P.t [n] [], census: [n]census, target: []f64} =
+  def check_and_rank [n] [width] [d] (options: options) (kept: [d]i64) (x: [n][width]P.t)
+                     : {samples: checked P.t [n] [], census: [n]census, target: []f64} =
     let (x, census, validity, boxes, target) =
       if options.quantile
       then let {codes, target, census, validity, boxes} = Rank.rank options.log2 kept x
@@ -101,12 +105,13 @@ module method (P: precision) = {
     in {used, incomplete, constant, scaling, refusal}
 
   -- | The `k` leading components of `x`, once it is centred and weighted. `k` may be 0.
-  def decompose [u] (n: i64) (k: i64) (scaling: scaling P.t [u]) (x: matrix P.t) =
+  def decompose [u] (wide_registers: bool) (n: i64) (k: i64) (scaling: scaling P.t [u])
+                    (x: matrix P.t) =
     if k == 0
-    then { scores = replicate n (replicate k (P.i64 0)), components = replicate k scaling.centre
-         , singular = replicate k 0, converged = true, route = #none
+    then { scores = replicate n (replicate k (P.i64 0)), basis = replicate (1 + k) scaling.centre
+         , singular = replicate k 0, squares = [], converged = true, route = #none
          }
-    else Svd.svd {x, centre = scaling.centre, weight = scaling.weight} n
+    else Svd.svd {x, centre = scaling.centre, weight = scaling.weight, wide_registers} n
                  (scaling.variance * f64.i64 (n - 1)) k
 
   -- | The boxes of the `used` ones among the `kept` features of `x`. The sort's own serve if that

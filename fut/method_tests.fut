@@ -5,7 +5,9 @@ import "precision"
 module Jobs = jobs double
 
 def plainly : options =
-  {log2 = false, quantile = false, ties = #midrank, missing = #raise, top = 9, scale = false}
+  { log2 = false, quantile = false, ties = #midrank, missing = #raise, top = 9, scale = false
+  , wide_registers = false
+  }
 
 def fit [n] [d] (x: [n][d]f64) (k: i64) (options: options) = Jobs.fit x (iota d) k options
 

@@ -1,5 +1,6 @@
 -- | Arithmetic and small loops that several steps share.
 
+import "linalg/lanes"
 import "parts"
 
 -- | One instance for all, since each is compiled apart.
@@ -13,22 +14,22 @@ def is_finite (x: f64) = f64.abs x < f64.inf
 -- | How many of 0 to `n - 1` pass the `test`.
 def count (n: i64) (test: i64 -> bool) : i64 = fold (+) 0 n (\i -> i64.bool (test i))
 
--- | `f 0 + ... + f (n - 1)`, as four interleaved sums: one alone would wait for each addition.
+-- | Combine `f 0` to `f (n - 1)` in eight interleaved totals: one alone would wait for each step.
 #[inline]
-def sum_of (n: i64) (f: i64 -> f64) : f64 =
-  let (a, b, c, d) =
-    loop (a, b, c, d) = (0, 0, 0, 0) for q < n >> 2 do
-      (a + f (4 * q), b + f (4 * q + 1), c + f (4 * q + 2), d + f (4 * q + 3))
-  in fold (+) ((a + b) + (c + d)) (n & 3) (\i -> f ((n & -4) + i))
+def in_lanes (op: f64 -> f64 -> f64) (neutral: f64) (n: i64) (f: i64 -> f64) : f64 =
+  let totals = loop totals = Eight.build (\_ -> neutral) for q < n >> 3 do
+                 Eight.combine op totals (Eight.build (\lane -> f (8 * q + lane)))
+  in fold op (Eight.across op totals) (n & 7) (\i -> f ((n & -8) + i))
 
--- | The same for the squares of `f`.
 #[inline]
-def sum_of_squares (n: i64) (f: i64 -> f64) : f64 =
-  let add sum i = let x = f i in f64.mad x x sum
-  let (a, b, c, d) =
-    loop (a, b, c, d) = (0, 0, 0, 0) for q < n >> 2 do
-      (add a (4 * q), add b (4 * q + 1), add c (4 * q + 2), add d (4 * q + 3))
-  in loop sum = (a + b) + (c + d) for i in (n & -4)..<n do add sum i
+def sum_of (n: i64) (f: i64 -> f64) : f64 = in_lanes (+) 0 n f
+
+#[inline]
+def sum_of_squares (n: i64) (f: i64 -> f64) : f64 = sum_of n (\i -> let x = f i in x * x)
+
+-- | Unlike `f64.max`, this is one instruction. It keeps `a` if `b` is NaN.
+#[inline]
+def larger (a: f64) (b: f64) = if b > a then b else a
 
 -- | The point at `fraction` of the way from `a` to `b`. It is finite if they are.
 def between (a: f64) (b: f64) (fraction: f64) : f64 =

@@ -5,6 +5,7 @@ import "precision"
 
 local module Jobs = jobs single
 
+entry transposed_f32 x = Jobs.transposed x
 entry reaching_f32 x least = Jobs.reaching least x
 entry fit_f32 x kept k options = Jobs.fit x kept k options
 entry normalize_f32 x kept target options = Jobs.normalize x kept target options

@@ -6,7 +6,7 @@ import "linalg/products"
 module type precision = {
   include float
 
-  -- | 64 bytes of values: a cache line, and two AVX2 registers.
+  -- | 64 bytes of values: a cache line, an AVX-512 register, or two of AVX2.
   module lanes: lanes with scalar = t
 
   -- | Applied here, once, because each application of a module compiles its functions again.
@@ -20,7 +20,7 @@ module type precision = {
 }
 
 module double : precision with t = f64 = {
-  module lanes = twice (four_lanes f64)
+  module lanes = Eight
   module products = products f64 lanes
   open f64
 

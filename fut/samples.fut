@@ -30,8 +30,9 @@ module samples (R: float) = {
   def census_of [c] (cells: [c]R.t) (width: i64) (i: i64) : census =
     -- The caller has i within the matrix.
     let value j = #[unsafe] R.to_f64 cells[i * width + j]
-    let total = sum_of width value
+    -- Counting comes first: its wide loads fetch the sample from memory the quickest.
     let nonzero = width - count width (\j -> value j == 0)
+    let total = sum_of width value
     in if is_finite total then {total, detected = nonzero, missing = 0, infinite = 0} else
        let observed j = if f64.isnan (value j) then 0 else value j
        let total = sum_of width observed
@@ -70,6 +71,21 @@ module samples (R: float) = {
     let cells = flat x
     let logarithm i j = R.f64 (log2_plus_one (R.to_f64 cells[i * width + j]))
     in if log2 then plain (in_parallel n (\i -> each (logarithm i) kept)) else select kept (plain x)
+
+  -- | A matrix that is given as features by samples, a band of samples at a time.
+  --
+  -- **Work:** O(n * width). **Span:** O(width).
+  def transposed [width] [n] (x: [width][n]R.t) : [n][width]R.t =
+    -- A band reads a few cache lines of each feature, and writes a few lines of each sample.
+    let (cells, size, run) = (flat x, if n < 256 then 8 else 32, 32)
+    let band b =
+      -- `piece` keeps the samples under n, and the features under `width`.
+      #[unsafe]
+      loop rows = buffer (size * width) (R.i64 0) for r < ceil_div width run do
+        loop rows for i < piece n size b do
+          write (i * width + r * run) (piece width run r)
+                (\j -> cells[(r * run + j) * n + b * size + i]) rows
+    in unflatten (take (n * width) (flat (in_parallel (ceil_div n size) band)))
 
   -- | For each feature, how many samples have a value of at least `least`. NaN never is.
   --

@@ -58,9 +58,7 @@ class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = narwhals.from_native(X, eager_only=True, pass_through=True)
         X = table.to_pandas() if isinstance(table, narwhals.DataFrame) else X
         finite = True if self.missing == "raise" else "allow-nan"
-        values: Floats = validate_data(
-            self, X, dtype=_FLOATS, order="C", ensure_all_finite=finite, **checks
-        )
+        values: Floats = validate_data(self, X, dtype=_FLOATS, ensure_all_finite=finite, **checks)
         return values
 
 

@@ -90,7 +90,7 @@ def diagonalise [n] ({diagonal, beside}: *tridiagonal [n]) =
   in (diagonal, log, last <= 0)
 
 -- | Vectors worked on together: enough to hide the wait for the previous rotation's result.
-local module Lanes = twice (twice (four_lanes f64))
+local module Lanes = twice Eight
 local def width = Lanes.width
 
 -- | Undo the logged steps on a strip of unit vectors, whose first non-zero row is `first_row`.
@@ -114,17 +114,24 @@ def undo_rotations [m] [s] [r] (log: log [s] [r]) (first_row: i64) (strip: *[m]f
       in (Lanes.store strip ((last - turns) * width) top, end - (count - 1))
   in strip
 
+-- | Undo the reflections on a strip of `n` rows. One sweep applies a reflection, and finds the
+-- inner products that the next one needs.
 local
 def undo_reflections [m] (n: i64) (reflectors: []f64) (strip: *[m]f64) : *[m]f64 =
   -- Reflector i has i entries, and the strip has n rows.
   #[unsafe]
-  loop strip for i < n do
-    let v j = reflectors[row_start i + j]
-    let dots = loop dots = Lanes.build (\_ -> 0) for j < i do
-                 Lanes.combine (\dot x -> f64.mad (v j) x dot) dots (Lanes.load strip (j * width))
-    in loop strip for j < i do
-         let row = Lanes.combine (f64.mad (-(v j))) dots (Lanes.load strip (j * width))
-         in Lanes.store strip (j * width) row
+  let zero = Lanes.build (\_ -> 0)
+  let add_multiple (factor: f64) xs sums = Lanes.combine (f64.mad factor) xs sums
+  let (strip, _) =
+    loop (strip, dots) = (strip, zero) for i < n do
+      let (v, next) = (row_start i, row_start (i64.min (i + 1) (n - 1)))
+      let (strip, next_dots) =
+        loop (strip, next_dots) = (strip, zero) for j < i do
+          let row = add_multiple (-reflectors[v + j]) dots (Lanes.load strip (j * width))
+          in (Lanes.store strip (j * width) row, add_multiple reflectors[next + j] row next_dots)
+      let next_dots = add_multiple reflectors[next + i] (Lanes.load strip (i * width)) next_dots
+      in (strip, next_dots)
+  in strip
 
 local
 #[noinline]

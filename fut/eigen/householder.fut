@@ -6,7 +6,7 @@
 import "../linalg/lanes"
 import "../parts"
 
-local module Lanes = twice (four_lanes f64)
+local module Lanes = Eight
 local def width = Lanes.width
 
 -- | Only the lower triangle is stored, in rows of whole vectors. So the squares of `width` rows on

@@ -4,6 +4,7 @@
 -- that is too slow or fails its check gives way to the next. One more pass gives the long side's
 -- vectors and the singular values, which thereby keep the data's own accuracy.
 
+import "../basis"
 import "../linalg/centred"
 import "../linalg/gram"
 import "../matrix"
@@ -18,27 +19,31 @@ type route = #lanczos_on_data | #lanczos_on_gram | #dense | #none
 
 module svd (P: precision) = {
   module Lanczos = lanczos P
+  local module Basis = basis P
   local module Centred = centred P
   local module Gram = gram P
   local module Products = P.products
   local def width = Products.width
 
   -- Other modules take these from here, so that they are compiled once.
+  def basis_of = Basis.basis_of
   def scores = Centred.scores
   def matmul = Products.matmul
 
   -- | The Gram matrix of the features or, if not `of_features`, of the samples.
   local
   def gram_matrix [d] (a: centred P.t [d]) (of_features: bool) (m: i64) =
-    Gram.gram (if of_features then a.x.samples else d) m (\terms vectors ->
-      (Centred.panel a of_features terms vectors).columns)
+    Gram.gram a.wide_registers (if of_features then a.x.samples else d) m (\terms vectors ->
+      if of_features then Centred.feature_strips a terms vectors
+      else Centred.sample_strips a vectors terms)
 
   -- | `transpose a * a`.
   def cross_products [d] (a: centred P.t [d]) : [d][d]P.t = gram_matrix a true d
 
   -- | `vectors * transpose a * a`, for `n` samples.
   def images [d] [k] (a: centred P.t [d]) (n: i64) (vectors: [k][d]P.t) : [k][d]P.t =
-    (Centred.combinations a false k (Products.columns k (flatten (scores a n vectors)))).0
+    let (sums, _) = Centred.combinations a n k (Products.columns k (flatten (scores a n k vectors)))
+    in in_parallel k (\i -> from_blocks d sums.size (P.i64 0) (entry_of sums k i))
 
   -- | The dense solver takes a millisecond or two for this many rows, and Lanczos no less.
   local def few_rows = 256i64
@@ -49,7 +54,8 @@ module svd (P: precision) = {
   local
   def by_dense_solver [m] (k: i64) (terms: i64) (matrix: [m * m]P.t) : eigenpairs P.t [k] [m] =
     let (values, vectors) = eigenpairs m k (\i j -> P.to_f64 matrix[i * m + j])
-    let (values, vectors) = (take k values, manifest (each (each P.f64) vectors))
+    let (values, cells) = (take k values, flat vectors)
+    let vectors = in_parallel k (\i -> in_order m (\j -> P.f64 cells[i * m + j]))
     let images = matmul vectors (unflatten matrix)
     in {values, vectors, converged = Lanczos.Accuracy.are_eigenpairs terms values vectors images}
 
@@ -93,15 +99,19 @@ module svd (P: precision) = {
   -- under this share of that, it could pass the tolerance.
   local def weak_share = 4 * P.to_f64 P.epsilon / P.tolerance
 
-  -- | The components of wide data, from the eigenpairs of its samples, and the singular values.
-  -- Rounding tilts components towards each other by its size over their eigenvalues, so only the
-  -- weak ones need to be made orthogonal.
+  -- | The basis of wide data, from the eigenpairs of its samples, and their sums of squares. Its
+  -- `lengths` are the singular values. Rounding tilts components towards each other by its size
+  -- over their eigenvalues, so only the weak ones need to be made orthogonal.
   local
-  def components_of [d] [k] [n] (a: centred P.t [d]) (values: [k]f64)
-                    (vectors: [k][n]P.t) : ([k][d]P.t, [k]f64) =
-    let (rows, lengths) = Centred.combinations a true k (Products.rows n (flatten vectors))
+  def long_side [d] [k] [n] (a: centred P.t [d]) (values: [k]f64) (vectors: [k][n]P.t) =
+    let (sums, squares) = Centred.combinations a n k (Products.rows n (flatten vectors))
+    let found = basis_of a.centre k sums
     let strong = loop i = 0 while i < k && values[i] > weak_share * values[0] do i + 1
-    in (if strong == k then rows else Lanczos.Orthonormal.finish strong rows, lengths)
+    in if strong == k then (found, squares) else
+       let orthogonal = Lanczos.Orthonormal.finish strong (found.basis[1:] :> [k][d]P.t)
+       let {basis, signs, lengths = _} = basis_of a.centre k (one_block orthogonal)
+       let signs = in_order k (\i -> signs[i] * found.signs[i])
+       in ({basis, signs, lengths = found.lengths}, squares)
 
   -- | Rows that are worth a part of their own in `column_lengths`.
   local def least_rows = 1024i64
@@ -115,29 +125,30 @@ module svd (P: precision) = {
            long_sum rows.count (\i -> let x = P.to_f64 a[(rows.first + i) * k + j] in x * x))))
     in in_order k (\j -> f64.sqrt (long_sum parts (\p -> squares[p * k + j])))
 
-  -- | The decomposition of `a`, whose `n` samples' squares add up to `squares`. `k` is from 1 to
+  -- | The decomposition of `a`, whose `n` samples' squares add up to `trace`. `k` is from 1 to
   -- the short side. It has `converged` if every true residual is within the tolerance, and every
   -- eigenvalue agrees as well with the square of the singular value that the last pass measured.
+  -- `squares` has each sample's sum of squares, if that pass gave them, and is otherwise empty.
   --
   -- **Work:** at most `long * short ** 2`. **Span:** that over `most_parts`, and at most
   -- `short ** 3`.
   #[noinline]
-  def svd [d] (a: centred P.t [d]) (n: i64) (squares: f64) (k: i64)
-          : {scores: [n][k]P.t, components: [k][d]P.t, singular: [k]f64,
+  def svd [d] (a: centred P.t [d]) (n: i64) (trace: f64) (k: i64)
+          : {scores: [n][k]P.t, basis: [1 + k][d]P.t, singular: [k]f64, squares: []f64,
              converged: bool, route: route} =
     let m = short a
-    let ({values, vectors, converged}, route) = short_side a m squares k
-    -- Without `manifest` the compiler would copy the components of wide data too, to return them.
-    let (components, lengths) = if is_wide a then components_of a values vectors
-                                else (manifest (vectors :> [k][d]P.t), replicate k 0)
+    let ({values, vectors, converged}, route) = short_side a m trace k
+    let ({basis, lengths, signs}, squares) =
+      if is_wide a then long_side a values vectors
+      else (basis_of a.centre k (one_block vectors), [])
     -- The samples' eigenvectors are their scores, but for rounding over the singular value.
     let (scores, singular) =
       if is_wide a && values[k - 1] > weak_share ** 2 * values[0]
       then let vectors = flat vectors
-           let score i j = vectors[j * m + i] P.* P.f64 lengths[j]
+           let score i j = vectors[j * m + i] P.* P.f64 (signs[j] * lengths[j])
            in (in_parallel n (\i -> in_order k (score i)), lengths)
-      else let scores = Centred.scores a n components in (scores, column_lengths scores)
+      else let scores = Centred.scores a n k basis in (scores, column_lengths scores)
     let agree = Lanczos.Accuracy.acceptable (long a) values (\i ->
       f64.abs (singular[i] ** 2 - values[i]))
-    in {scores, components, singular, converged = converged && agree, route}
+    in {scores, basis, singular, squares, converged = converged && agree, route}
 }

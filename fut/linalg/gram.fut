@@ -1,6 +1,6 @@
 -- | The Gram matrix `transpose A * A`, for an A that is given a panel at a time.
 --
--- Panels are packed into strips, which serve as both factors. Only square blocks on and above the
+-- Panels come as strips, which serve as both factors. Only square blocks on and above the
 -- diagonal are summed, and the rest is mirrored from them.
 
 import "../parts"
@@ -22,43 +22,41 @@ module gram (P: precision) = {
   -- | Up to this many columns, a whole Gram matrix fits a thread's second-level cache.
   local def few_columns = 320i64
 
-  -- | Rows of A packed at a time: enough to make adding their product to the sums a small cost.
+  -- | Rows of A taken at a time: enough to make adding their product to the sums a small cost.
   -- Neither is a multiple of 64, at which distance strips would compete for the same cache sets.
   local def panel_rows = 376i64
   local def slab_rows = 1000i64
 
-  -- | The columns of A's given rows and columns. If they lie side by side, they fill whole strips.
-  type^ source = range -> range -> ?[p].factor P.t [p]
+  -- | The columns of A's given rows and columns, as strips.
+  type^ source = range -> range -> ?[p].[p]P.t
 
   -- | One block, summed over parts of the long side.
   local
-  def by_rows (long: i64) (m: i64) (source: source) : []P.t =
+  def by_rows (wide_registers: bool) (long: i64) (m: i64) (source: source) : []P.t =
     -- The parts' own matrices take at most a third of A's room.
     let cuts = {band = m, layers = parts_for long (i64.max panel_rows (3 * m)), run = panel_rows}
     in Products.in_parts cuts {rows = m, columns = m, terms = long} (\all run ->
-         let square [p] (columns: factor P.t [p]) =
-           Products.symmetric_product true {rows = m, columns = m, terms = run.count}
-                                      columns columns
-         let panel = source run all
-         let packed () = Products.pack (round_up m Products.width) m run.count panel
-         -- Columns that lie side by side are strips already.
-         in if panel.vector == 1 then square panel
-            else square (Products.strips run.count (packed ())))
+         let columns = Products.strips run.count (source run all)
+         in Products.product {upper = true, wide_registers}
+                             {rows = m, columns = m, terms = run.count} columns columns)
 
-  -- | Many blocks, each summed by one thread from slabs of rows that all threads pack and share.
+  -- | Many blocks, each summed by one thread from slabs of rows that all threads make and share.
   local
-  def by_blocks (long: i64) (m: i64) (size: i64) (source: source) : []P.t =
+  def by_blocks (wide_registers: bool) (long: i64) (m: i64) (size: i64) (source: source) : []P.t =
     let across = ceil_div m size
     let blocks = block_number 0 across
     let columns_of j = subrange (whole_range m) size j
     let add_slab (sums: [blocks][size * size]P.t) (slab: range) =
-      let pack j = Products.pack size (columns_of j).count slab.count (source slab (columns_of j))
+      let pack j =
+        let strips = source slab (columns_of j)
+        in buffer (slab.count * size) (P.i64 0) with [:length strips] = strips
       let packed = Products.strips slab.count (flat (in_parallel across pack))
       in in_parallel blocks (\b ->
            let (i, j) = block_position b
            let shape = {rows = piece m size i, columns = piece m size j, terms = slab.count}
-           let share = Products.symmetric_product (i == j) shape (Products.skip (i * size) 0 packed)
-                                                  (Products.skip (j * size) 0 packed)
+           let share = Products.product {upper = i == j, wide_registers} shape
+                                        (Products.skip (i * size) 0 packed)
+                                        (Products.skip (j * size) 0 packed)
            in Products.add_product shape share size (copy sums[b]))
     in flat (loop sums = replicate blocks (replicate (size * size) (P.i64 0))
              for s < ceil_div long slab_rows do
@@ -81,9 +79,10 @@ module gram (P: precision) = {
   --
   -- **Work:** `long * m ** 2 / 2`. **Span:** that over `most_parts`, or one block's for many
   -- columns.
-  def gram (long: i64) (m: i64) (source: source) : [m][m]P.t =
+  def gram (wide_registers: bool) (long: i64) (m: i64) (source: source) : [m][m]P.t =
     -- Larger blocks read the slab less often, but there must be hundreds to share out evenly.
     let size = if m <= few_columns then m else if m < 1500 then row_unit else 2 * row_unit
-    let blocks = if m <= few_columns then by_rows long m source else by_blocks long m size source
+    let blocks = if m <= few_columns then by_rows wide_registers long m source
+                 else by_blocks wide_registers long m size source
     in mirror m size blocks
 }

@@ -14,6 +14,9 @@ module type lanes = {
   -- | Combine two vectors lane by lane.
   val combine : (scalar -> scalar -> scalar) -> vector -> vector -> *vector
 
+  -- | Combine a vector's lanes, by halves.
+  val across : (scalar -> scalar -> scalar) -> vector -> scalar
+
   -- | `x * y + z`, lane by lane.
   val add_products : vector -> vector -> vector -> *vector
 
@@ -36,6 +39,8 @@ module four_lanes (R: real) : lanes with scalar = R.t = {
   def combine (f: scalar -> scalar -> scalar) (x: vector) (y: vector) : *vector =
     copy (f x.0 y.0, f x.1 y.1, f x.2 y.2, f x.3 y.3)
 
+  def across (f: scalar -> scalar -> scalar) (x: vector) = f (f x.0 x.2) (f x.1 x.3)
+
   def add_products (x: vector) (y: vector) (z: vector) : *vector =
     copy (R.mad x.0 y.0 z.0, R.mad x.1 y.1 z.1, R.mad x.2 y.2 z.2, R.mad x.3 y.3 z.3)
 
@@ -56,6 +61,8 @@ module twice (Half: lanes) : lanes with scalar = Half.scalar = {
   def combine f (x: vector) (y: vector) : *vector =
     (Half.combine f x.0 y.0, Half.combine f x.1 y.1)
 
+  def across f (x: vector) = Half.across f (Half.combine f x.0 x.1)
+
   def add_products (x: vector) (y: vector) (z: vector) : *vector =
     (Half.add_products x.0 y.0 z.0, Half.add_products x.1 y.1 z.1)
 
@@ -63,3 +70,6 @@ module twice (Half: lanes) : lanes with scalar = Half.scalar = {
   def store [n] (xs: *[n]scalar) (at: i64) (x: vector) : *[n]scalar =
     Half.store (Half.store xs at x.0) (at + Half.width) x.1
 }
+
+-- | A cache line of float64.
+module Eight = twice (four_lanes f64)

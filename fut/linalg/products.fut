@@ -27,9 +27,8 @@ module type products = {
   -- | A factor without its first vectors, which are whole strips, and without its first terms.
   val skip [p] : i64 -> i64 -> factor t [p] -> factor t [p]
 
-  -- | On one thread, as in `tile`. `symmetric_product true` leaves out the lower triangle.
-  val product [p] [q] : shape -> factor t [p] -> factor t [q] -> []t
-  val symmetric_product [p] [q] : bool -> shape -> factor t [p] -> factor t [q] -> []t
+  -- | On one thread, as in `tile`.
+  val product [p] [q] : tiling -> shape -> factor t [p] -> factor t [q] -> []t
   val pack [p] : (room: i64) -> i64 -> (terms: i64) -> factor t [p] -> [terms * room]t
 
   -- | Add a `product` of the given shape to a matrix whose rows are the given distance apart.
@@ -75,8 +74,7 @@ module products (R: real) (Lanes: lanes with scalar = R.t) : products with t = R
   def skip [p] (vectors: i64) (terms: i64) (a: factor t [p]) : factor t [p] =
     a with start = Tile.position a vectors terms
 
-  def symmetric_product = Tile.product
-  def product shape a b = Tile.product false shape a b
+  def product = Tile.product
   def pack = Tile.pack
 
   def add_product [p] [n] (shape: shape) (product: [p]t) (stride: i64) (sums: *[n]t) : *[n]t =
@@ -119,7 +117,8 @@ module products (R: real) (Lanes: lanes with scalar = R.t) : products with t = R
   def multiply [p] [q] (shape: shape) (a: factor t [p]) (b: factor t [q]) : []t =
     let band = round_up (i64.max 1 (ceil_div shape.rows (parts_of shape))) row_unit
     in in_parts (cuts_for band (i64.max 1 shape.terms) shape) shape (\band run ->
-         product {rows = band.count, columns = shape.columns, terms = run.count}
+         product {upper = false, wide_registers = false}
+                 {rows = band.count, columns = shape.columns, terms = run.count}
                  (skip band.first run.first a) (skip 0 run.first b))
 
   #[noinline]

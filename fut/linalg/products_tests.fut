@@ -1,3 +1,4 @@
+import "../basis"
 import "../matrix"
 import "../precision"
 import "centred"
@@ -26,12 +27,18 @@ entry matmul n m =
 entry with_the_data n d =
   let x = counting n d
   let stored = plain (map (map (\y -> y / 2 + 3)) x)
-  let a = {x = stored, centre = replicate d 3, weight = replicate d 2}
-  let gram upright long m =
-    Gram.gram long m (\rows columns -> (Centred.panel a upright rows columns).columns)
+  let a = {x = stored, centre = replicate d 3, weight = replicate d 2, wide_registers = n > d}
+  let of_features = Gram.gram true n d (Centred.feature_strips a)
+  let of_samples = Gram.gram false d n (flip (Centred.sample_strips a))
   let (vectors, weights) = (counting 2 d, counting 2 n)
-  let (sums, _) = Centred.combinations a false 2 (double.products.rows n (flatten weights))
-  in same (gram true n d) (plainly (transpose x) x)
-     && same (gram false d n) (plainly x (transpose x))
-     && same (Centred.scores a n vectors) (plainly x (transpose vectors))
-     && same sums (plainly weights x)
+  let (sums, squares) = Centred.combinations a n 2 (double.products.rows n (flatten weights))
+  let strip = counting (i64.min n d) 8
+  let short_gram = if n <= d then plainly x (transpose x) else plainly (transpose x) x
+  let m = length strip
+  in same of_features (plainly (transpose x) x)
+     && same of_samples (plainly x (transpose x))
+     && same (Centred.scores a n 2 vectors) (plainly x (transpose vectors))
+     && same (tabulate 2 (\i -> from_blocks d sums.size 0 (entry_of sums 2 i))) (plainly weights x)
+     && and (map2 (\row square -> f64.sum (map (** 2) row) == square) x squares)
+     && same (unflatten (Centred.gram_times a (flatten strip)) :> [m][8]f64)
+             (plainly (short_gram :> [m][m]f64) (strip :> [m][8]f64))

@@ -33,18 +33,19 @@ def codes_of [d] (m: i64) ({values, order}: sorting [d]) : *[d]u32 =
                 codes with [feature i] = u32.i64 (missing_code d)
   in if count (m - 1) (\i -> values[i] == values[i + 1]) == 0
      then loop codes for i < m do codes with [feature i] = u32.i64 i else
-     -- For each position, the first and then the last of its run of ties.
-     let (firsts, _) =
-       loop (firsts, first) = (buffer d 0u32 with [0] = 0, 0) for i in 1..<m do
+     -- For each position, the first of its run of ties, and then the run's code.
+     let (runs, _) =
+       loop (runs, first) = (buffer d 0u32 with [0] = 0, 0) for i in 1..<m do
          let first = i64.max first (i & -(i64.bool (values[i] > values[i - 1])))
-         in (firsts with [i] = u32.i64 first, first)
-     let (codes, _, _) =
-       loop (codes, last, first_of_next) = (codes, m - 1, m) for back < m do
+         in (runs with [i] = u32.i64 first, first)
+     let (runs, _, _) =
+       loop (runs, last, first_of_next) = (runs, m - 1, m) for back < m do
          let i = m - 1 - back
-         let first = i64.u32 firsts[i]
-         let last = i64.min last (if first == first_of_next then last else i)
-         in (codes with [feature i] = u32.i64 (code_of_sum d (first + last)), last, first)
-     in codes
+         let first = i64.u32 runs[i]
+         let last = i64.min last (i | -(i64.bool (first == first_of_next)) & i64.highest)
+         in (runs with [i] = u32.i64 (first + last), last, first)
+     let runs = loop runs for i < m do runs with [i] = u32.i64 (code_of_sum d (i64.u32 runs[i]))
+     in loop codes for i < m do codes with [feature i] = runs[i]
 
 local
 def by_sort [d] (log2: bool) (m: i64) (xs: [d]f64) : ranked_sample [d] =

@@ -112,26 +112,50 @@ local def longest_whole = 400_000i64
 -- that, and its sort fits a second-level cache of 512 KiB.
 local def run_bits = 12u32
 
+-- | Values that are dealt out at a time, within the cache. Dealt straight into their runs, they
+-- would wait for memory at every cache line.
+local def hand = 16384i64
+
+-- | How many of the `keys` in a range have each of the values under `bins`.
+local
+#[inline]
+def histogram [d] (bins: i64) (keys: [d]u16) ({first, count}: range) : *[bins]u32 =
+  #[unsafe]
+  loop counts = replicate bins 0u32 for j < count do
+    let key = i64.u16 keys[first + j]
+    in counts with [key] = counts[key] + 1
+
 -- | Deal the values into runs, each below the next, and leave those to be sorted.
 local
 def partitioned [d] (xs: [d]f64) : (*sorting [d], *stack []) =
-  -- Keys are under the number of counters, and counters under d.
+  -- Keys are under `bins`, and counters under d.
   #[unsafe]
-  let bits = u32.min 12 (bit_length (u64.i64 d) - run_bits)
+  let bits = u32.min 10 (bit_length (u64.i64 d) - run_bits)
+  let bins = 1 << i64.u32 bits
   let line = line_for bits xs
   let keys = each (\x -> u16.u32 (linear_key line x)) xs
-  let counts =
-    loop counts = replicate (1 << i64.u32 bits) 0u32 for key in keys do
-      counts with [i64.u16 key] = counts[i64.u16 key] + 1
+  let hand_of = subrange (whole_range d) hand
+  let counts = in_order (ceil_div d hand) (\h -> histogram bins keys (hand_of h))
+  let totals = in_order bins (\b -> fold (+) 0 (ceil_div d hand) (\h -> counts[h, b]))
   let ({runs, height}, _) =
-    loop ({runs, height}, first) = (empty_stack d, 0) for count in counts do
+    loop ({runs, height}, first) = (empty_stack d, 0) for count in totals do
       (push {first, count = i64.u32 count} {runs, height}, first + i64.u32 count)
   let (values, order, _) =
-    loop (values, order, next) = (buffer d 0, buffer d 0, starts counts) for j < d do
-      let key = i64.u16 keys[j]
-      let place = i64.u32 next[key]
-      let next[key] = next[key] + 1
-      in (values with [place] = xs[j], order with [place] = u32.i64 j, next)
+    loop (values, order, ends) = (buffer d 0, buffer d 0, starts totals) for h < ceil_div d hand do
+      let {first, count} = hand_of h
+      let (dealt, next) =
+        loop (dealt, next) = (buffer hand 0u32, starts (in_order bins (\b -> counts[h, b])))
+        for j in first..<first + count do
+          let key = i64.u16 keys[j]
+          let place = next[key]
+          in (dealt with [i64.u32 place] = u32.i64 j, next with [key] = place + 1)
+      in loop (values, order, ends) for b < bins do
+           let (to, size) = (i64.u32 ends[b], i64.u32 counts[h, b])
+           let position i = dealt[i64.u32 next[b] - size + i]
+           in ( write to size (\i -> xs[i64.u32 (position i)]) values
+              , write to size position order
+              , ends with [b] = u32.i64 (to + size)
+              )
   in ({values, order}, {runs, height})
 
 -- | Sort a sample, which is not empty and has no NaN.

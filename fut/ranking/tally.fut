@@ -1,5 +1,5 @@
--- | Count a sample's distinct values in a hash table, if they are few, as they are in raw counts.
--- Only those then need sorting.
+-- | Count a sample's distinct values in a hash table, if they are few, as they are in raw counts
+-- and in rounded proportions. Only those then need sorting.
 
 import "../numbers"
 import "../parts"
@@ -8,21 +8,22 @@ import "radix"
 -- | With more distinct values than one in this many, sorting them all is as quick.
 local def rarity = 8i64
 
--- | The values, counts and hash slots of this many fill a first-level cache.
-local def most_distinct = 1024i64
+-- | The values, counts and hash slots of this many fill a second-level cache.
+local def most_distinct = 50_000i64
 
--- | A quarter of the first values, this many, must be repeats. So continuous data wastes little.
-local def trial = 128i64
-
--- | Before that, two of this many must be equal. Comparing all their pairs takes no branch, and so
--- costs a short sample less than a few entries in the table.
-local def first_few = 32i64
-
+-- | About how many distinct values there are, by Chao's estimate from those that occur once and
+-- twice among a few probes. Comparing every pair of probes takes no branch, and O(d) steps.
 local
-def has_repeat [d] (xs: [d]f64) : bool =
-  -- Indices are under `first_few`, which is checked to be within xs.
-  let equal_pairs i = count first_few (\j -> #[unsafe] xs[i] == xs[j]) - 1
-  in d < first_few || fold (+) 0 first_few equal_pairs > 0
+def expected_distinct [d] (xs: [d]f64) : i64 =
+  -- Probes are under d.
+  #[unsafe]
+  let size = round_up (i64.f64 (1.5 * f64.sqrt (f64.i64 d))) 32
+  let probes = in_order size (\i -> xs[i * (d // size)])
+  let (once, twice) =
+    loop (once, twice) = (0, 0) for i < size do
+      let copies = count size (\j -> probes[j] == probes[i])
+      in (once + i64.bool (copies == 1), twice + i64.bool (copies == 2))
+  in once * (once - 1) // (twice + 2)
 
 -- | Distinct values are numbered as they are met. `numbers` has the number of each value of the
 -- sample. The other arrays are indexed by number: the value, how often it occurs, and where.
@@ -34,7 +35,8 @@ type tally [d] [u] = {numbers: [d]u32, distinct: [u]f64, counts: [u]u32, example
 def tally [d] (xs: [d]f64) : ?[u].tally [d] [u] =
   -- Slots are masked to the table, and numbers stay under `room`.
   #[unsafe]
-  let room = if has_repeat xs then i64.min most_distinct (d // rarity) else 0
+  let most = i64.min most_distinct (d // rarity)
+  let room = if expected_distinct xs <= most then most else 0
   -- Over four slots for each value keep collisions rare.
   let bits = u64.u32 (bit_length (u64.i64 room)) + 2
   let mask = (1 << i64.u64 bits) - 1
@@ -46,7 +48,7 @@ def tally [d] (xs: [d]f64) : ?[u].tally [d] [u] =
   let ({numbers, distinct, counts, example}, _, {i, found, patience = _}) =
     loop ({numbers, distinct, counts, example}, slots, {i, found, patience}) =
            ( { numbers = buffer d 0u32
-             , distinct = replicate (room + 1) f64.nan
+             , distinct = buffer (room + 1) 0 with [room] = f64.nan
              , counts = replicate room 0u32
              , example = buffer room 0u32
              }
@@ -64,7 +66,7 @@ def tally [d] (xs: [d]f64) : ?[u].tally [d] [u] =
       let taken slot = number_in slots slot < room && distinct[number_in slots slot] != x
       let slot = loop slot = slot_of x while taken slot do slot + 1
       let number = i64.min found (number_in slots slot)
-      in if i == d || number == room || (i < trial && 4 * found > 3 * trial)
+      in if i == d || number == room
          then ({numbers, distinct, counts, example}, slots, {i, found, patience = -1})
          else ( { numbers = numbers with [i] = u32.i64 number
                 , distinct = distinct with [number] = x

@@ -85,10 +85,11 @@ def _cpu() -> str:
     from pyfuthark.toolchain import cpu
 
     return {
+        cpu.V4: f"{cpu.V3}, with AVX2 and FMA, and for the PCA {cpu.V4}, with AVX-512",
         cpu.V3: f"{cpu.V3}, with AVX2 and FMA",
         cpu.BASELINE: f"baseline {cpu.BASELINE}: without AVX2 and FMA, products run slower",
         cpu.GENERIC: "libraries are built at the C compiler's defaults",
-    }[cpu.cpu_level()]
+    }[cpu.shipped_level()]
 
 
 def _cores() -> str:

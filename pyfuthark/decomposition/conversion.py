@@ -23,7 +23,7 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 def as_matrix(x: object) -> tuple[Floats, Labels | None]:
-    """`x` as C-contiguous floats, copied only if it is not that already, and its ids if any."""
+    """`x` as contiguous floats, copied only if it is not that already, and its ids if any."""
     x, labels = (x, None) if isinstance(x, np.ndarray | list) else _take_labels(x)
     values = _as_array(x, "x")
     check_shape(values.shape)
@@ -171,4 +171,5 @@ def _as_floats(values: NDArray[Any], name: str) -> Floats:
                 f"{name} holds an integer of size {largest}, which float64 may round: "
                 f"pass {name}.astype(float) if that is acceptable"
             )
-    return np.require(values, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    # The kernel turns Fortran's order, which most tables have, faster than NumPy does.
+    return np.require(values, dtype, ["F" if values.flags.f_contiguous else "C", "ALIGNED"])

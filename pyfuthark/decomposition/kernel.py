@@ -1,7 +1,7 @@
 """The arithmetic of the PCA: thin, typed calls into `pca.fut`.
 
-Callers check arguments and word errors. Every `x` here is samples by features, C-contiguous,
-float64 or float32, with at least one row and one column. It is neither copied nor changed, and
+Callers check arguments and word errors. Every `x` here is samples by features, float64 or float32,
+with at least one row and one column. It is never changed, nor copied if it is C-contiguous, and
 results have its type. The same input gives the same bits on any number of threads.
 """
 
@@ -18,6 +18,7 @@ from pyfuthark.decomposition.settings import Missing, Settings
 from pyfuthark.decomposition.settings import Ties as Ties
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.wording import counted
+from pyfuthark.toolchain import cpu
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -147,6 +148,7 @@ def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) ->
     The result has min(k, n - 1, u) components, so fewer than `k` when too few features survive,
     and none when none does: the caller decides whether that is an error. Raises as `accept` does.
     """
+    x = _in_rows(x, threads)
     kept = kept_features(x, settings, threads=threads)
     options = options_of(settings, x.shape[1])
     result = _call("fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options)
@@ -189,8 +191,8 @@ def fit_of(
         settings=settings,
         n_features=n_features,
         design=rounded(model["design"]),
-        basis=basis,
-        components=rounded(model["unscaled"]) if settings.scale else basis[1:],
+        basis=rounded(model["rescaled"]) if settings.scale else basis,
+        components=basis[1:],
         explained_variance=rounded(model["explained_variance"]),
         total_variance=float(model["total_variance"]),
         deviations=deviations if settings.scale else None,
@@ -292,6 +294,7 @@ def options_of(settings: Settings, n_features: int) -> Record:
         "missing": settings.missing,
         "top": min(settings.top or n_features, n_features),
         "scale": settings.scale,
+        "wide_registers": cpu.shipped_level() == cpu.V4,
     }
 
 
@@ -335,6 +338,13 @@ def _like(x: Floats, values: Floats | None) -> Floats:
     return np.asarray(() if values is None else values, dtype=x.dtype)
 
 
+def _in_rows(x: Floats, threads: int | None) -> Floats:
+    """`x` in C's order. NumPy would turn it on one core, and with no regard for the cache."""
+    if x.flags.f_contiguous and not x.flags.c_contiguous:
+        x = _call("transposed", threads, x.T)
+    return x
+
+
 def _call(job: str, threads: int | None, x: Floats, *arguments: object) -> Any:
     program, suffix = ("pca_f32", "f32") if x.dtype == np.float32 else ("pca", "f64")
-    return shipped_program(program, threads)[f"{job}_{suffix}"](x, *arguments)
+    return shipped_program(program, threads)[f"{job}_{suffix}"](_in_rows(x, threads), *arguments)

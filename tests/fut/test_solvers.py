@@ -149,6 +149,36 @@ def test_the_same_bits_on_every_run_and_any_number_of_threads(shape, k, route, d
             assert getattr(other, name).tobytes() == getattr(first, name).tobytes()
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("shape", [(101, 1_003), (1_003, 101), (403, 331)], ids=str)
+def test_the_tile_for_wide_registers_changes_no_bit(shape, dtype, monkeypatch):
+    x, options_of, bits = expression(*shape).astype(dtype), kernel.options_of, []
+    for wide in ({"wide_registers": False}, {"wide_registers": True}):
+        monkeypatch.setattr(kernel, "options_of", lambda *a, wide=wide: options_of(*a) | wide)
+        fit = kernel.fit(x, 41, Settings())
+        bits.append(fit.design.tobytes() + fit.basis.tobytes())
+    assert bits[0] == bits[1]
+
+
+@pytest.mark.parametrize("gaps", [False, True], ids=["codes", "values"])
+@pytest.mark.parametrize("shape", [(530, 1_003), (1_003, 530)], ids=str)
+def test_passes_over_the_data_weight_the_features(shape, gaps):
+    x = expression(*shape)
+    x[0, 0] = np.nan if gaps else x[0, 0]
+    settings = {"scale": True, "missing": "mean"}
+    assert kernel.fit(x, 2, Settings(**settings)).route == "lanczos_on_data"
+    assert (verification := pf.verify(x, 2, **settings)).ok, verification
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("shape", [(2, 3), (13, 70), (259, 33)], ids=str)
+def test_fortran_order_changes_no_bit(shape, dtype):
+    x = expression(*shape).astype(dtype)
+    rows, columns = (pf.pca(given, 1, min_value=-9) for given in (x, np.asfortranarray(x)))
+    assert rows.basis.tobytes() == columns.basis.tobytes()
+    assert rows.transform(x).tobytes() == rows.transform(np.asfortranarray(x)).tobytes()
+
+
 @pytest.mark.parametrize("noise", [False, True])
 def test_a_fit_takes_less_memory_than_its_input(noise):
     shape = (1_000, 20_000)

@@ -135,7 +135,7 @@ def test_the_wheel_carries_sources_headers_and_both_libraries(wheel):
     } <= names
     record = json.loads(zipfile.ZipFile(wheel).read("pyfuthark/_prebuilt/pca/pyfuthark.json"))
     assert "fut/method.fut" in record["origin"]["sources"]
-    for level in ("x86-64", "x86-64-v3"):
+    for level in ("x86-64", "x86-64-v3", "x86-64-v4"):
         assert f"_prebuilt/pca/{record['builds'][level]}/library.so" in names
     assert not any(name.endswith(".c") for name in names)
 

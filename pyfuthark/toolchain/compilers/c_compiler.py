@@ -75,7 +75,9 @@ class CCompiler:
         if not self.is_zig:
             return [f"-march={level}", *width]
         libc = ["-target", f"x86_64-linux-gnu.{OLDEST_GLIBC}"] if uses_glibc() else []
-        return [*libc, f"-mcpu={level.replace('-', '_')}", *width]
+        # Vector gathers and scatters are slower than the plain loads and stores that they replace.
+        tuning = "+prefer_no_gather+prefer_no_scatter" if level == cpu.V4 else ""
+        return [*libc, f"-mcpu={level.replace('-', '_')}{tuning}", *width]
 
 
 def find_c_compiler() -> CCompiler:
