@@ -10,8 +10,8 @@ from pyfuthark.decomposition.report.style import Spec
 
 # Saved models hold their notices as text, in the words of the release that fitted them.
 _ABOUT_OUTLIERS = re.compile(r"[\d,]+ of [\d,]+ samples? (is an outlier|are outliers)")
-_TABLE = re.compile(r"(?<= )(model\.\w+ \()?(quality|associations|significance)\.tsv(?(1)\))")
-_SECTIONS = {"quality": "fit", "associations": "follows", "significance": "follows"}
+_TABLE = re.compile(r"(?<= )(?:(model\.\w+ \()|the )?(quality|associations)(\.tsv(?(1)\))| table)")
+_SECTIONS = {"quality": "fit", "associations": "follows"}
 
 
 def announcements(study: Study) -> list[Spec]:

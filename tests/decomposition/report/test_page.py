@@ -114,6 +114,14 @@ def test_the_heat_map_fades_what_chance_explains_and_leads_to_its_plot(page):
     assert {*shown, "batch n = 3"} <= set(labels(saved_svg(page, "associations")))
 
 
+@pytest.mark.exhaustive
+def test_long_names_leave_the_heat_map_s_rows_low(four, written, visit):
+    shares = pd.DataFrame(np.full((3, 3), 0.5), LONG[:3])
+    page = visit(written(replace(four, associations=shares, sample_counts=None)), **PHONE)
+    assert page.locator("#associations tr").last.bounding_box()["height"] < 70
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
 def corrected(four):
     lots = pd.Series([*"xyxy"], IDS, dtype="category")
     before = pd.DataFrame({"PC1": [-20.0, 21, -19, 18], "PC2": [-9.0, -8, 8, 9]}, IDS)
@@ -158,6 +166,7 @@ def test_notices_name_outliers_whole_and_lead_to_the_page_s_tables(four, samples
         f"1 of 4 samples is an outlier, far from the others: '{stem[:50]}...'. See model.quality",
         "PC1 tracks depth: see model.associations (associations.tsv)",
         "a weak sample (see quality.tsv)",
+        "PC2 tracks depth: see the associations table",
     ]
     fitted = samples([stem, f"{stem}_rerun", "c", "d"], scores=SCORES, outliers=[1])
     page = visit(written(replace(four, fitted=fitted, notices=notices)), **PHONE)
@@ -165,6 +174,7 @@ def test_notices_name_outliers_whole_and_lead_to_the_page_s_tables(four, samples
         [
             "PC1 tracks depth: see What each component follows",
             "a weak sample (see How well each sample fits)",
+            "PC2 tracks depth: see What each component follows",
             f"1 of 4 samples is an outlier, far from the others: {stem}_rerun. "
             "See How well each sample fits.",
         ]

@@ -13,7 +13,7 @@ function screeFigure(view, width) {
     hovertemplate: "%{x}: %{y:.2%}<extra></extra>",
   };
   const layout = {
-    height: paper.printing ? 170 : Math.min(Math.max(50 + 40 * data.associations.length, 230), 400), margin: { l: 40, t: 20, b: 28 }, hovermode: "x",
+    height: paper.printing ? 170 : 260, margin: { l: 40, t: 20, b: 28 }, hovermode: "x",
     xaxis: { ...FIXED, tickangle: 0, dtick: Math.ceil((44 * components.length) / width), range: [-0.6, Math.max(components.length, 4) - 0.4] },
     yaxis: { ...FIXED, tickformat: "~%", rangemode: "tozero" },
   };
