@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def write_folder(
     *,
     safe: bool = False,
     fast_math: bool = False,
-) -> list[Build]:
+) -> None:
     """An earlier build in `folder` works until this one is whole. Other files there stay."""
     from pyfuthark.toolchain.building import build
     from pyfuthark.toolchain.stub import package_files
@@ -61,15 +62,18 @@ def write_folder(
     texts = package_files(program.name, manifest)
     texts[RECORD] = json.dumps({**record, "checksum": digest(origin)}, indent=1)
 
-    with written_together(folder, list(texts)) as drafts:
+    with written_together(folder, list(texts)) as drafts, ExitStack() as undoing:
         for built in builds:
-            _copy_whole(built.directory, folder / places[built.cpu_level])
+            place = folder / places[built.cpu_level]
+            if not place.exists():
+                undoing.callback(shutil.rmtree, place, ignore_errors=True)
+            _copy_whole(built.directory, place)
         for name, text in texts.items():
             drafts[name].write_text(text, "utf-8")
+        undoing.pop_all()
     for facts in folder.glob(f"*/{artifact.FACTS}"):
         if facts.parent.name not in places.values() and is_intact(facts.parent):
             shutil.rmtree(facts.parent)
-    return builds
 
 
 def _require_ours_or_empty(folder: Path) -> None:

@@ -39,6 +39,8 @@ def completed_manifest(manifest: str, c_source: str, typed_program: str) -> str:
 def _add_sizes(entry: dict[str, Any], head: str) -> None:
     """`head` is such as `[n] ((xs: [n]f64): vec [n]) : i64 -> [n]f64`."""
     words = _split(head, " ")
+    if ":" not in words:
+        return
     colon = words.index(":")
     sizes = [word[1:-1] for word in words[:colon] if word.startswith("[")]
     patterns = [word for word in words[:colon] if not word.startswith(("[", "'"))]

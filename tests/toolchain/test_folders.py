@@ -159,6 +159,17 @@ def test_building_again_replaces_only_our_files_even_under_a_loaded_program(fold
         assert old.diffuse(1, HOT).tolist() == SPREAD
 
 
+def test_a_full_disk_leaves_no_part_of_a_folder(tmp_path, monkeypatch):
+    def write_text(path, text, encoding=None, write=Path.write_text):
+        if tmp_path in path.parents:
+            raise OSError("No space left on device")
+        return write(path, text, encoding)
+
+    monkeypatch.setattr(Path, "write_text", write_text)
+    assert "No space left" in run("build", PACKAGE / "heat.fut", "-o", tmp_path / "new").output
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_folder_of_the_users_own_is_refused(tmp_path):
     (tmp_path / "__init__.py").write_text("mine")
     refused = run("build", PACKAGE / "heat.fut", "-o", tmp_path)

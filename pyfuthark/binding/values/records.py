@@ -7,6 +7,7 @@ import numpy as np
 from _cffi_backend import newp
 
 from pyfuthark.binding.library import Library
+from pyfuthark.binding.values.consuming import Consumed
 from pyfuthark.binding.values.scope import NULL, Codec, Scope
 
 
@@ -50,6 +51,8 @@ class RecordCodec(Codec):
             for name, field, _ in self._projections:
                 arguments.append(field.to_c(value[name], scope, consumed))
         except (TypeError, ValueError) as error:
+            if type(value[name]) is Consumed:
+                raise TypeError(f"pf.consume goes round the whole, not field {name}") from None
             raise with_prefix(error, f"field {name}") from None
         scope.slots.append((self.free, slot := newp(self.slot_type)))
         if self._new(scope.context.pointer, slot, *arguments):

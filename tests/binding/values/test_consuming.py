@@ -87,6 +87,8 @@ def test_a_call_that_never_began_consumes_nothing(state):
         state.clear(pf.consume(world["cells"]), [True])
     with pytest.raises(TypeError, match=r"argument w: .* a parameter that has a \*"):
         state.total(pf.consume(world))
+    with pytest.raises(TypeError, match="round the whole, not field cells"):
+        state.poke({**world, "cells": pf.consume(world["cells"])}, 1)
     with reopened(state, 1, None) as closed:
         pass
     with pytest.raises(ValueError, match="closed"):
