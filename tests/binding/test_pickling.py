@@ -106,7 +106,7 @@ def test_a_value_of_another_program_or_compiler_is_refused_by_name(state, prog):
         state.clear(cells, [True])
     with pytest.raises(pf.ToolchainError, match=r"set FUTHARK to one of version 0\.1\.0"):
         len(cells)
-    with pytest.raises(TypeError, match=r"expected \[\]cell, got box"):
+    with pytest.raises(TypeError, match=r"expected row.*, got box"):
         state.clear(again(state.boxed([1])), [True])
 
 

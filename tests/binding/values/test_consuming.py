@@ -31,6 +31,13 @@ def test_a_state_is_updated_where_it_lies(state):
     assert (state.total(world), world["step"]) == (45 - 6, 3)
 
 
+def test_another_spelling_of_its_type_takes_it_uncopied(state):
+    cells = state.start(3)["cells"]
+    before = addresses(cells)
+    cells = state.clear(pf.consume(cells), [False, True, False])
+    assert (addresses(cells), state.total({"cells": cells, "step": 0})) == (before, 2)
+
+
 def test_without_consume_a_state_is_kept(state):
     world = state.start(10)
     assert (state.total(state.poke(world, 9)), state.total(world)) == (36, 45)
