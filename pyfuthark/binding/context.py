@@ -140,13 +140,14 @@ class Context:
         free: Callable[[Any], object] = lib.pf_guard_free
         if not _RECYCLED_FROM <= size <= self.kept_bytes:
             return free
+        take_back = lib.pf_guard_recycle  # now: see `_Owner`
         maker = weakref.ref(self)  # a result does not keep the workers
 
         def recycle(memory: Any) -> None:
             if (context := maker()) is None:
                 free(memory)
             else:
-                context.discard(lambda ctx, block: lib.pf_guard_recycle(ctx, block, size), memory)
+                context.discard(lambda ctx, block: take_back(ctx, block, size), memory)
 
         return recycle
 
@@ -220,19 +221,26 @@ class Context:
 
 
 class _Owner:
-    """What is left to free when a `Context` has died."""
+    """What is left to free when a `Context` has died.
+
+    A finaliser must find its C functions looked up already. A collection can start while cffi is
+    looking up another, under a lock that the finaliser would wait for for ever.
+    """
 
     def __init__(self, lib: Any, config: Any, pointer: Any, garbage: Garbage) -> None:
         self.process = os.getpid()
-        self._lib, self._config, self._pointer, self._garbage = lib, config, pointer, garbage
+        self._config, self._pointer, self._garbage = config, pointer, garbage
+        self._end_call, self._free_message = lib.pf_guard_end_call, lib.pf_guard_free
+        self._free_context = lib.futhark_context_free
+        self._free_config = lib.futhark_context_config_free
 
     def free(self) -> None:
         # A context that was dying during a fork was not repaired, and would wait for its workers.
         if self.process == os.getpid():
-            self._lib.pf_guard_free(self._lib.pf_guard_end_call(self._pointer))
+            self._free_message(self._end_call(self._pointer))
             _free_garbage(self._pointer, self._garbage)
-            self._lib.futhark_context_free(self._pointer)
-            self._lib.futhark_context_config_free(self._config)
+            self._free_context(self._pointer)
+            self._free_config(self._config)
 
 
 def _free_garbage(pointer: Any, garbage: Garbage) -> None:

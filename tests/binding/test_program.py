@@ -2,6 +2,7 @@ import gc
 import pickle
 import pydoc
 import re
+import threading
 import weakref
 
 import numpy as np
@@ -10,7 +11,8 @@ from click.testing import CliRunner
 from futhark_ffi import Futhark
 
 import pyfuthark as pf
-from pyfuthark.binding.program import context_of
+from pyfuthark.binding.library import Library
+from pyfuthark.binding.program import Program, build_of, context_of
 from pyfuthark.cli.main import main
 
 ADD = "add (a: i32) (b: i32) : i32"
@@ -121,3 +123,16 @@ def test_the_profile_command_checks_bounds_when_asked(values_path):
     arguments = ["profile", str(values_path.with_name("unsafe.fut")), "--dataset", "beyond"]
     failed = CliRunner().invoke(main, [*arguments, "--safe"])
     assert (failed.exit_code, "out of bounds" in failed.output) == (2, True)
+
+
+def test_a_collection_while_cffi_looks_up_a_name_does_not_hang(state):
+    library = Library(build_of(state))
+    program = Program(library, threads=1)
+    owned = [program, program.start(3), program.ramp(100_000)]
+    context = weakref.ref(context_of(program))
+    del program
+    with library.ffi._lock:
+        dropping = threading.Thread(target=owned.clear, daemon=True)
+        dropping.start()
+        dropping.join(60)
+        assert (dropping.is_alive(), context()) == (False, None)
