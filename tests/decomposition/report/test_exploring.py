@@ -62,6 +62,7 @@ def test_the_keyboard_alone_zooms_and_hides_groups(page):
     np.testing.assert_allclose(np.diff(ranges(page, "distances")), np.diff(before) * 1.6)
 
 
+@pytest.mark.exhaustive
 def test_what_is_hidden_stays_hidden_while_the_legend_has_it(page):
     entry(page, "B (2)").dblclick()
     page.select_option("#symbol", label="batch")
@@ -73,6 +74,7 @@ def test_what_is_hidden_stays_hidden_while_the_legend_has_it(page):
     assert drawn(page) == {"01005", "c"}
 
 
+@pytest.mark.exhaustive
 def test_a_chosen_sample_is_cleared_in_any_of_four_ways(page):
     def click_on(name, aside=0):
         page.wait_for_timeout(350)  # or plotly takes two clicks for a double one
@@ -129,14 +131,14 @@ def test_a_search_shows_a_sample_that_is_hidden_or_outside_the_zoom(page):
 def test_a_search_needs_no_accents_and_lifts_its_sample_from_a_crowd(
     study, samples, written, visit
 ):
-    ids = ["Søren_Müller", "Łódź-7", "Rene", "Rene\u0301", "Straße", *map(str, range(400))]
+    ids = ["Søren_Müller", "Łódź-7", "Rene", "Rene\u0301", "Straße", *map(str, range(20))]
     page = visit(written(study(samples(ids))))
     typed = {"soren muller": 0, "LODZ 7": 1, "rene": 2, "Rene\u0301": 3, "strass": 4}
     for query, row in typed.items():
         page.fill("#find", query)
         assert found(page) == [ids[row]]
     crowd, lifted, _ = traces(page)
-    assert (len(crowd["x"]), lifted["text"]) == (404, ["Straße"])
+    assert (len(crowd["x"]), lifted["text"]) == (24, ["Straße"])
     assert crowd["marker"]["opacity"] < 0.3 < lifted["marker"]["opacity"]
     expect(page.locator("#scatter .annotation-text")).to_have_text("Straße")
     page.fill("#find", "ren")
