@@ -168,14 +168,24 @@ def _correction(study: Study, columns: list[Column]) -> Spec | None:
     """The `batch` to colour by, and the axes `before` its removal."""
     if study.correction is None:
         return None
+    after = study.fitted.scores.to_numpy()[:, :2]
     return {
         "batch": _column(study, batch_column(study, study.correction, columns)),
         "removal": summary.removal(study.correction),
         "before": [
-            {"name": name, "title": name, "values": _rounded(scores)}
+            {"name": name, "title": name, "values": _rounded(_facing(scores.to_numpy(), after))}
             for name, scores in study.correction.before.items()
         ],
     }
+
+
+def _facing(scores: Floats, others: Floats) -> Floats:
+    """With the sign of the most similar of `others`: a mirror image would pass for a change."""
+    series = np.column_stack([scores, others]).astype(np.float64)
+    series /= np.abs(series).max(axis=0, initial=1e-300)
+    series /= np.linalg.norm(series, axis=0).clip(min=1)
+    cosines = series[:, 0] @ series[:, 1:]
+    return -scores if cosines[np.abs(cosines).argmax()] < 0 else scores
 
 
 def _listed(study: Study) -> list[dict[Any, Any]]:

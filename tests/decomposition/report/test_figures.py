@@ -182,6 +182,8 @@ def test_the_method_has_batch_removal_in_its_place(study, samples):
     shown = study(fitted, correction=correction, settings=Settings(missing="mean"))
     words = "limma), batch removal (by 'lot', keeping 'group', 'age'), missing values set to"
     assert words in summary.method(shown)
+    object.__setattr__(shown.settings, "missing", "low")
+    assert "1% quantile of their sample, batch removal" in summary.method(shown)
 
 
 def test_a_saved_model_plots_reports_and_displays_itself(tmp_path):

@@ -124,6 +124,7 @@ def test_long_names_leave_the_heat_map_s_rows_low(four, written, visit):
 
 def corrected(four):
     lots = pd.Series([*"xyxy"], IDS, dtype="category")
+    # This PC1 mirrors the model's PC2, so the page turns it round.
     before = pd.DataFrame({"PC1": [-20.0, 21, -19, 18], "PC2": [-9.0, -8, 8, 9]}, IDS)
     return replace(four, correction=Correction("lot", lots, ["group"], before))
 
@@ -136,13 +137,13 @@ def test_a_batch_s_removal_is_shown_before_and_after(four, written, visit):
     page = visit(written(corrected(four), color="group"))
     left, right = (page.locator(side).bounding_box() for side in ("#uncorrected", "#corrected"))
     assert (left["y"], left["x"] + left["width"] <= right["x"]) == (right["y"], True)
-    assert groups("uncorrected") == {"x (2)": [-20, -19], "y (2)": [21, 18]}
+    assert groups("uncorrected") == {"x (2)": [20, 19], "y (2)": [-21, -18]}
     assert groups("corrected") == {"x (2)": [-10, 8], "y (2)": [-8, 10]}
     assert texts(page, "#correction .xtitle") == ["PC1", "PC1 (50.0%)"]
     entry(page, "y (2)", "batches").click()
     assert (drawn(page, "uncorrected"), drawn(page)) == ({"01005", "c"}, set(IDS))
     page.check("#as-above")
-    assert groups("uncorrected") == {"B (2)": [-20, 21], "T (2)": [-19, 18]}
+    assert groups("uncorrected") == {"B (2)": [20, -21], "T (2)": [19, -18]}
     page.mouse.click(*place(page, "d", "uncorrected"))
     expect(page.locator("#correction #sample")).to_contain_text("lot y")
 
