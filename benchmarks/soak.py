@@ -5,6 +5,7 @@ Some consume or pickle values. Exits with 1 on a crash, a hang, a wrong value or
 
 import contextlib
 import copy
+import ctypes
 import faulthandler
 import gc
 import os
@@ -112,6 +113,14 @@ def child_is_sound(programs: tuple[Program, Program], seed: int) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
+def resident_and_in_use_mb() -> float:
+    gc.collect()
+    # What glibc keeps free for each thread wanders by more than the tolerance.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+    return float(psutil.Process().memory_info().rss / 2**20)
+
+
 def main() -> int:
     here = Path(__file__).parent
     programs = pf.load(here / "binding.fut", threads=2), pf.load(here / "soak.fut", threads=2)
@@ -128,7 +137,7 @@ def main() -> int:
                 if not child_is_sound(programs, seed):
                     wrong.append("fork")
             wrong += [name for job in jobs for name in job.result()]
-            resident_mb.append(psutil.Process().memory_info().rss / 2**20)
+            resident_mb.append(resident_and_in_use_mb())
 
     # The first quarter fills the allocators' pools.
     quarter = ROUNDS // 4

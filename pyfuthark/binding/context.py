@@ -116,10 +116,10 @@ class Context:
             self._take_message()
             raise
         if status or pending:  # see guard/division.h for a failure with no status
-            error = self._error_for(self._text_of(pending) or f"{entry.name} was stopped")
+            message = self._text_of(pending) or f"{entry.name} was stopped"
             if recording is not None:
-                recording.failed(str(error))
-            raise error
+                recording.failed(str(self._error_for(message)))
+            raise self._error_for(message)  # in a variable, it would keep the arguments in a cycle
 
     def failure(self) -> Exception:
         """The error that a C function other than an entry point has just reported."""

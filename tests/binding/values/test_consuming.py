@@ -2,6 +2,7 @@ import copy
 import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -219,3 +220,15 @@ def test_a_dropped_result_gives_its_memory_to_the_next(state):
         assert (kept.ctypes.data, spare[0]) == (before, 0)
     del kept
     assert spare[0] == 0
+
+
+def test_a_failed_call_does_not_stay_an_owner(state):
+    xs = np.zeros(3)
+    before = xs.ctypes.data
+    gc.disable()
+    try:
+        with suppress(pf.FutharkError):
+            state.put(xs, 3)
+        assert state.put(pf.consume(xs), 0).ctypes.data == before
+    finally:
+        gc.enable()
