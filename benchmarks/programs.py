@@ -153,25 +153,35 @@ def plain_executable(program: Path) -> Path:
     return make_once(cache_directory() / "plain" / key, fill) / "plain"
 
 
+def run_plain(
+    executable: Path, entry: str, arguments: list[Any], *options: str, stdout: Any = None
+) -> None:
+    command = [str(executable), "-e", entry, f"--num-threads={THREADS}", *options]
+    subprocess.run(
+        command, input=b"".join(map(futhark_data.dumpb, arguments)), stdout=stdout, check=True
+    )
+
+
 def plain_seconds(executable: Path, entry: str, arguments: list[Any]) -> float:
     """By the executable's own clock."""
     with tempfile.NamedTemporaryFile("r") as times:
-        subprocess.run(
-            [
-                executable,
-                "-n",
-                "-e",
-                entry,
-                "-r",
-                str(RUNS),
-                "-t",
-                times.name,
-                f"--num-threads={THREADS}",
-            ],
-            input=b"".join(map(futhark_data.dumpb, arguments)),
-            check=True,
-        )
+        run_plain(executable, entry, arguments, "-n", "-r", str(RUNS), "-t", times.name)
         return min(map(int, times)) / 1e6
+
+
+def difference(executable: Path, entry: str, arguments: list[Any], ours: Any) -> str:
+    """Of our results from plain Futhark's, as a fraction of the largest value in each."""
+    with tempfile.NamedTemporaryFile() as results:
+        run_plain(executable, entry, arguments, "-b", stdout=results)
+        pairs = zip(
+            from_file(Path(results.name)), ours if isinstance(ours, tuple) else [ours], strict=True
+        )
+    gaps = [
+        np.max(abs(f64(a) - f64(b))) / np.max(abs(f64(a)))
+        for a, b in pairs
+        if not np.array_equal(a, b, equal_nan=True)
+    ]
+    return f"{max(gaps):.0e}" if gaps else "none"
 
 
 def our_seconds(entry: Callable[..., Any], arguments: list[Any]) -> float:
@@ -192,14 +202,17 @@ def speedup(name: str, race: Race, root: Path) -> float:
         plain = min(plain, plain_seconds(executable, race.entry, arguments))
         with pf.load(program, THREADS) as loaded:
             ours = min(ours, our_seconds(loaded[race.entry], arguments))
-    print(f"{name:14} {1e3 * plain:7.1f} ms {1e3 * ours:7.1f} ms {plain / ours:7.2f}x", flush=True)
+    with pf.load(program, THREADS) as loaded:
+        differs = difference(executable, race.entry, arguments, loaded[race.entry](*arguments))
+    times = f"{1e3 * plain:7.1f} ms {1e3 * ours:7.1f} ms {plain / ours:7.2f}x"
+    print(f"{name:14} {times} {differs:>11}", flush=True)
     return plain / ours
 
 
 def group(title: str, races: dict[str, Race], root: Path, names: list[str]) -> list[float]:
     chosen = {name: race for name, race in races.items() if name in names or not names}
     if chosen:
-        print(f"{title:14} {'plain':>10} {'here':>10}")
+        print(f"{title:14} {'plain':>10} {'here':>10} {'':8} difference")
     ratios = [speedup(name, race, root) for name, race in chosen.items()]
     if chosen:
         print(f"  geometric mean: {statistics.geometric_mean(ratios):.2f}x")

@@ -33,6 +33,7 @@ _FAILED_CHUNK = "// Even a failed task counts as finished."
 _LAUNCH = "volatile int join_counter = nsubtasks;"
 _RUN = "int run_subtask(struct worker* worker, struct subtask* subtask)\n{"
 _REPLACEMENTS = {
+    # See cores.h.
     _LAUNCH: f"{_LAUNCH} pf_note_callers_core(worker);",
     _RUN: f"{_RUN} pf_avoid_callers_core(worker);",
     # Chunks allocate from many threads at once.

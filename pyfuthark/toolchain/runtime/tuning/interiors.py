@@ -14,8 +14,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from pyfuthark.toolchain.runtime.rewriting import functions
 from pyfuthark.toolchain.runtime.tuning.assumptions import BITS, Assumptions, Linear, Value
+from pyfuthark.toolchain.runtime.tuning.helpers import Helper, helpers_of, inlined
 from pyfuthark.toolchain.runtime.tuning.loops import (
     ASSIGNMENT,
     DECLARATION,
@@ -35,34 +35,31 @@ _COUNTED = re.compile(r"for \((int(?:32|64)_t) (\w+) = (.+); \2 < (.+); \2\+\+\)
 _UNSUITABLE = re.compile(
     r"__atomic|volatile|scheduler|memblock|alloc\(|lmad_copy|\bbreak;|\bcontinue;"
 )
-_CALL = re.compile(r"if \((futrts_\w+)\(ctx, (.*)\) != 0\) \{")
 _FAILS = re.compile(r"if \(!(\w+)\) \{\nset_error\(")
 _CONDITION = re.compile(r"^bool (\w+) = (!?)(\w+(?: && \w+)*);$", re.MULTILINE)
-_LONGEST_HELPER = 40
 
 
 def split_off_interiors(program: str) -> str:
-    helpers = {name: h for name, text in functions(program).items() if (h := _as_helper(text))}
+    helpers = helpers_of(program)
     return in_innermost_loops(program, lambda loop, function: _split(loop, function, helpers))
 
 
-def _split(loop: Block, function: str, helpers: Mapping[str, list[str]]) -> list[Statement] | None:
+def _split(loop: Block, function: str, helpers: Mapping[str, Helper]) -> list[Statement] | None:
     counted = _COUNTED.fullmatch(loop.head)
     if not counted or _UNSUITABLE.search("\n".join(code_of(loop.body))):
         return None
     kind, step, start, end = counted.groups()
-    body = list(_inlined(loop.body, helpers, Counter()))
+    body = inlined(loop.body, helpers)
     interior = _Interior(body, _Surroundings.of(function), step, BITS[kind])
     plain = list(interior.settled(body, set()))
-    assumed, left = interior.assumptions, "\n".join(code_of(plain))
-    stays_scalar = "goto " in left
+    assumed = interior.assumptions
+    stays_scalar = any("goto " in line for line in code_of(plain))
     if not (assumed.quotients or (assumed.decisions and not stays_scalar)):
         return None
 
     def run(until: str, statements: list[Statement]) -> Block:
-        return Block(
-            f"for ({kind} pf_stop = {until}; {step} < pf_stop; {step}++) {{", statements, []
-        )
+        head = f"for ({kind} pf_stop = {until}; {step} < pf_stop; {step}++) {{"
+        return Block(head, statements, [])
 
     searched: list[Statement] = [
         *assumed.search,
@@ -94,9 +91,7 @@ class _Surroundings:
         times = Counter(name for _, name in declared)
         self.types = {name: kind for kind, name in declared if times[name] == 1}
         self.definitions = dict(re.findall(rf"^{SCALAR} (\w+) = (.*);$", code, re.MULTILINE))
-        self.positions = set(re.findall(r"for \(\w+ (\w+)", code)) | set(
-            re.findall(r"\bgtid_\d+", code)
-        )
+        self.positions = set(re.findall(r"(?:for \(\w+ |\b(?=gtid_\d))(\w+)", code))
         for name, definition in self.definitions.items():
             if "[" not in definition and self.positions.intersection(VARIABLE.findall(definition)):
                 self.positions.add(name)
@@ -194,60 +189,3 @@ def _passing_checks(code: list[str]) -> dict[str, bool]:
         if name in passing and (passing[name] or "&&" not in parts):
             passing |= dict.fromkeys(parts.split(" && "), passing[name] != bool(negated))
     return passing
-
-
-def _as_helper(function: str) -> list[str] | None:
-    """A short function of scalars that runs straight through, such as a test for an edge.
-
-    Gives its parameters, and then its statements.
-    """
-    head, *rest = function.split("\n")
-    parameters = re.findall(rf", ({SCALAR} \*?\w+)(?=[,)])", head)
-    lines = [line for line in code_of([*rest]) if line]
-    if lines[:3] != ["{", "(void) ctx;", "int err = 0;"] or lines[-4:] != [
-        "cleanup:",
-        "{ }",
-        "return err;",
-        "}",
-    ]:
-        return None
-    statements = lines[3:-4]
-    simple = all(
-        re.fullmatch(rf"(?:{SCALAR} |\*)?\w+(?: = [^;\[]*)?;", line) for line in statements
-    )
-    if simple and len(parameters) == head.count(",") and len(statements) <= _LONGEST_HELPER:
-        return [", ".join(parameters), *statements]
-    return None
-
-
-def _inlined(
-    statements: list[Statement], helpers: Mapping[str, list[str]], calls: Counter[str]
-) -> Iterator[Statement]:
-    for statement in statements:
-        if isinstance(statement, str):
-            yield statement
-        elif (call := _CALL.fullmatch(statement.head)) and call[1] in helpers:
-            calls["made"] += 1
-            yield from _expanded(helpers[call[1]], call[2].split(", "), calls["made"])
-        else:
-            body, otherwise = (
-                list(_inlined(b, helpers, calls)) for b in (statement.body, statement.otherwise)
-            )
-            yield Block(statement.head, body, otherwise)
-
-
-def _expanded(helper: list[str], arguments: list[str], number: int) -> Iterator[str]:
-    own = {*VARIABLE.findall(helper[0]), *declared_in(helper[1:])}
-    renamed = (
-        VARIABLE.sub(lambda v: f"{v[0]}_{number}" if v[0] in own else v[0], line) for line in helper
-    )
-    parameters, *statements = renamed
-    results = {}
-    for parameter, argument in zip(parameters.split(", "), arguments, strict=True):
-        if "*" in parameter:
-            results[parameter.split()[1]] = argument.removeprefix("&")
-        else:
-            yield f"{parameter} = {argument};"
-    for statement in statements:
-        target, space, rest = statement.partition(" ")
-        yield results.get(target, target) + space + rest

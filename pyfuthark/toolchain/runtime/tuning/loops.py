@@ -93,6 +93,7 @@ def in_innermost_loops(
         for start, end in innermost(lines):
             statements = _up_to(iter(lines[start:end]), None)[0]
             loop = statements[0]
+            # Code of any other shape would not survive being read and written again.
             understood = code_of(statements) == code_of([*filter(str.strip, lines[start:end])])
             if understood and isinstance(loop, Block) and (new := rewrite(loop, function)):
                 indent = lines[start][: -len(lines[start].lstrip())]
