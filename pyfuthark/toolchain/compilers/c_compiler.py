@@ -47,6 +47,9 @@ class CCompiler:
         fusing = f"-ffp-contract={'fast' if fast_math else 'off'}"
         # zig turns -O3 into -O2, which leaves short loops rolled and so their callers scalar.
         insisting = ["-Xclang", "-O3"] if self.is_zig else []
+        if "clang" in self.version and level != cpu.GENERIC:
+            # It would turn selects back into branches, which a search or a sort mispredicts.
+            insisting += ["-mllvm", "-x86-cmov-converter=false"]
         return [*_FLAGS, *insisting, fusing, _LINE_TABLES, *self._target(level), *extra]
 
     def compile(
