@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pyfuthark.binding.calling import caller_for
-from pyfuthark.binding.program import Entry, Program, context_of, reopened
+from pyfuthark.binding.library import open_library
+from pyfuthark.binding.program import Entry, Program, build_of, context_of, reopened
 from pyfuthark.binding.sequential import NoAnswer, Sequential
 from pyfuthark.checking.differences import (
     AS_COMPUTED,
@@ -21,12 +22,16 @@ from pyfuthark.checking.isolation import Died, in_child
 from pyfuthark.checking.patterns import matches
 from pyfuthark.errors import FutharkError
 from pyfuthark.support.wording import quoted
+from pyfuthark.toolchain.building import build_in_order
 
 Outcome = Literal["right", "wrong", "skipped", "not checked"]
 
 _WRITTEN = "the expected output"
 _COMPUTED = "`futhark c`"
 _INTERPRETED = "the interpreter"
+_SENSITIVE = (
+    "it agrees only with each `reduce` in order, so it is sensitive to rounding. Vectorised,"
+)
 
 # What takes `futhark c` this long would take the interpreter minutes.
 _TOO_LONG_TO_INTERPRET_NS = 50_000_000
@@ -60,6 +65,10 @@ class Judge:
     def _sequential(self) -> Sequential:
         return Sequential(self.program, plain=True)
 
+    @functools.cached_property
+    def _in_order(self) -> Program:
+        return Program(open_library(build_in_order(build_of(self.program))), threads=1)
+
     def verdict(
         self, case: str, entry: Entry, arguments: list[Any], expected: Expectation | None
     ) -> Verdict:
@@ -68,19 +77,35 @@ class Judge:
         stated = expected or Expectation()
         standards, one_fails, notes = self._standards(entry, arguments, stated)
 
-        faults: dict[str, list[int]] = {}
-        for threads in self.threads:
-            run = functools.partial(self._fault, entry.name, arguments, threads, stated, standards)
+        def fault_of(program: Program, threads: int) -> str | None:
+            run = functools.partial(
+                self._fault, program[entry.name], arguments, threads, stated, standards
+            )
             try:
-                fault = in_child(run, self.timeout)
+                return in_child(run, self.timeout)
             except Died as death:
-                fault = f"it {death}"
+                return f"it {death}"
+
+        faults: dict[str, list[int]] = {}
+        roundings: dict[str, list[int]] = {}
+        for threads in self.threads:
+            fault = fault_of(self.program, threads)
+            differs = fault is not None and fault.startswith("against")
+            if (
+                differs
+                and build_of(self.program).reorders
+                and not fault_of(self._in_order, threads)
+            ):
+                roundings.setdefault(f"{_SENSITIVE} {fault}", []).append(threads)
+                fault = None
             if fault is None and one_fails and _WRITTEN not in standards:
                 fault = "it gives a result"
             if fault:
                 faults.setdefault(fault, []).append(threads)
 
-        remarks = [f"on {_spelt(counts)}, {fault}" for fault, counts in faults.items()] + notes
+        remarks = [
+            f"on {_spelt(counts)}, {fault}" for fault, counts in (faults | roundings).items()
+        ] + notes
         if expected is None and notes and all(f.startswith("it fails") for f in faults):
             return Verdict(case, "not checked", remarks)  # it is the input that is at fault
         if faults:
@@ -111,7 +136,7 @@ class Judge:
 
     def _fault(
         self,
-        entry: str,
+        entry: Entry,
         arguments: list[Any],
         threads: int,
         expected: Expectation,
@@ -119,8 +144,8 @@ class Judge:
     ) -> str | None:
         try:
             # A new context has timed no task yet, so it splits even the smallest among its threads.
-            result = reopened(self.program, threads, None)[entry](*arguments)
-        except (FutharkError, MemoryError, ValueError) as error:
+            result = reopened(entry.program, threads, None)[entry.name](*arguments)
+        except (FutharkError, MemoryError, TypeError, ValueError) as error:
             if expected.error is None:
                 return f"it fails: {_first_line(error)}"
             if matches(expected.error, f"Error: {error}"):

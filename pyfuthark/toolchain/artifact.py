@@ -36,6 +36,7 @@ class Build:
     cpu_level: str
     safe: bool = False
     fast_math: bool = False
+    reorders: bool = False  # a sum or product of its floats may be vectorised
     maker: str = ""  # see `this_maker`
 
 

@@ -23,6 +23,7 @@ from pyfuthark.toolchain.faults import refuse_known_faults
 from pyfuthark.toolchain.interface import completed_manifest, header_with_layouts
 from pyfuthark.toolchain.runtime import chains, splice
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
+from pyfuthark.toolchain.runtime.tuning.reductions import IN_ORDER, reorders
 from pyfuthark.toolchain.sources import with_line_quoted, write_sources
 
 _notice_once = functools.cache(notice)
@@ -67,6 +68,14 @@ def build_from_sources(
         raise CompileError(with_line_quoted(str(error), name, sources)) from None
 
 
+def build_in_order(built: Build) -> Build:
+    """The same program, with every sum and product in plain Futhark's order."""
+    futhark = futhark_of_version(built.futhark_version)
+    options = built.cpu_level, built.safe, built.fast_math, built.sources
+    recipe = _Recipe(Path(built.name), futhark, find_c_compiler(), *options, in_order=True)
+    return recipe.build(announce=False)
+
+
 def _follow(recipe: "_Recipe", announce: bool) -> Build:
     program, futhark = recipe.program, recipe.futhark
     try:
@@ -105,6 +114,7 @@ class _Recipe:
     safe: bool
     fast_math: bool
     texts: dict[str, str] | None = None  # its sources, if they are in no files
+    in_order: bool = False
 
     def build(self, announce: bool) -> Build:
         if self.texts is not None:
@@ -142,7 +152,8 @@ class _Recipe:
 
     @property
     def _flags(self) -> list[str]:
-        return self.c_compiler.flags(self.level, fast_math=self.fast_math)
+        flags = self.c_compiler.flags(self.level, fast_math=self.fast_math)
+        return flags + [IN_ORDER] * self.in_order
 
     def _read(self, names: list[str]) -> dict[str, str]:
         return {name: (self.program.parent / name).read_text("utf-8") for name in names}
@@ -179,7 +190,7 @@ class _Recipe:
             header, manifest = (c_file.with_suffix(s).read_text("utf-8") for s in (".h", ".json"))
         (directory / artifact.HEADER).write_text(header_with_layouts(header, generated), "utf-8")
         (directory / artifact.MANIFEST).write_text(completed_manifest(manifest, generated, typed))
-        facts = {**self._facts(sources), "sites": ours.sites}
+        facts = {**self._facts(sources), "sites": ours.sites, "reorders": reorders(ours.c_source)}
         (directory / artifact.FACTS).write_text(json.dumps(facts))
         lines, stacks = line_table(library, ours.marks)
         (directory / artifact.LINES).write_bytes(lines)

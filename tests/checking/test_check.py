@@ -9,6 +9,7 @@ from pyfuthark.checking.cases import check
 from pyfuthark.checking.differences import AS_COMPUTED, AS_WRITTEN, first_difference, leaves
 from pyfuthark.checking.patterns import matches
 from pyfuthark.cli.check import command
+from pyfuthark.toolchain.compilers.c_compiler import find_c_compiler
 from pyfuthark.toolchain.compilers.versions import is_before
 from pyfuthark.toolchain.cpu import V3, cpu_level
 from pyfuthark.toolchain.runtime import repairs
@@ -185,3 +186,16 @@ def test_bounds_are_checked_under_unsafe_unless_that_is_turned_off():
     assert (checked.exit_code, "it fails: Index [2] out of bounds" in checked.output) == (1, True)
     assert run(unsafe, "--threads", 1, "-e", "asserted").exit_code == 1
     assert run(unsafe, "--threads", 1, "-e", "asserted", "--no-safe").exit_code == 0
+
+
+@pytest.mark.skipif("clang" not in find_c_compiler().version, reason="only clang reorders sums")
+def test_a_sum_that_differs_only_by_its_order_is_right_with_a_remark(tmp_path):
+    rows = f"[[16777216f32{', 1' * 200}]]"
+    (path := tmp_path / "cancels.fut").write_text(
+        f"-- ==\n-- input {{ {rows} }} output {{ [0f32] }}\n"
+        f"-- input {{ {rows} }} output {{ [5f32] }}\n"
+        "entry main (rows: [][]f32) = map (\\row -> f32.sum row - row[0]) rows\n"
+    )
+    by_order, otherwise = check(path, threads=(1,))
+    assert (by_order.outcome, otherwise.outcome) == ("right", "wrong")
+    assert "sensitive to rounding" in by_order.remarks[0]

@@ -1,6 +1,6 @@
 // The operators of a reduce, in forms that can be vectorised. reductions.py puts them in.
 
-#ifdef __clang__
+#if defined(__clang__) && !defined(PF_IN_ORDER)
 // This licenses the one addition. To regroup its operand's own, clang would need theirs too.
 #define PF_ADD_FREELY(sum, x) ({ _Pragma("clang fp reassociate(on)") (sum) + (x); })
 // That licence would let clang turn `product * (x / y)` into `product * x / y`. This one, which

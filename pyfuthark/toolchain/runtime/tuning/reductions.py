@@ -22,6 +22,8 @@ from pyfuthark.toolchain.runtime.tuning.loops import (
     in_innermost_loops,
 )
 
+IN_ORDER = "-DPF_IN_ORDER"  # a C flag that undoes this for sums and products
+
 _ACCUMULATORS = ("redout", "local_acc")
 _OPERATION = re.compile(r"(\w+) (\w+) = (?:(\w+)\((.+), (.+)\)|(\S+) (\S+) (\S+));")
 _SHORT_AND_FIXED = re.compile(r" < \(int64_t\) (?:1[6-9]|[2-9]\d);")
@@ -47,6 +49,10 @@ def free_the_order(program: str, sources: Iterable[str]) -> str:
         return program
     accumulator = re.compile(rf"(?:{names})_\d+")
     return in_innermost_loops(program, lambda loop, _: _freed(loop, accumulator))
+
+
+def reorders(c_source: str) -> bool:
+    return "PF_ADD_FREELY" in c_source or "PF_MULTIPLY_FREELY" in c_source
 
 
 def _freed(loop: Block, accumulator: re.Pattern[str]) -> list[Statement] | None:
