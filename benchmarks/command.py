@@ -22,7 +22,7 @@ from benchmarks.workloads import SHAPES
 ROOT = Path(__file__).parent.parent
 
 # Our time over the script's, at most, and the rounds after a warm-up. The longest runs just once.
-WORKLOADS = {"small": (1.5, 5), "cohort": (0.8, 2), "methyl": (0.8, 0)}
+WORKLOADS = {"small": (1.25, 5), "cohort": (0.7, 2), "methyl": (0.7, 0)}
 
 
 def compare(name: str, matrix: Path, earlier: Path | None, scratch: Path) -> None:

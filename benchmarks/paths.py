@@ -152,7 +152,7 @@ def main() -> None:
             expected = np.abs(theirs())
             error = np.abs(np.abs(np.asarray(ours())) - expected).max() / expected.max()
             assert error < (1e-3 if path == "float32" else 1e-8), f"{path} is off by {error}"
-            rounds = 5 if x.size < 5e6 else 2
+            rounds = 3 if x.size < 5e6 else 1
             our_time, their_time = race({"ours": ours, "theirs": theirs}, rounds, 0.1).values()
             leads.append(their_time / our_time)
             print(f"  {path:<16}{our_time:7.3f} s{their_time:7.3f} s{leads[-1]:6.2f}x", flush=True)

@@ -8,7 +8,7 @@ import pyfuthark as pf
 from benchmarks.timing import judge, race, run_parts
 from benchmarks.workloads import DISTRIBUTIONS
 
-ROUNDS = 3
+ROUNDS = 2
 
 # Short samples, an array's, and those of a methylation array, which are partitioned.
 SHAPES = [(10_000, 300), (200, 20_000), (12, 850_000)]
@@ -36,7 +36,7 @@ def distributions() -> None:
             jobs = {kind: partial(pf.quantile_normalize, x) for kind, x in matrices.items()}
             seconds = race(jobs, ROUNDS, pause=0)
             ratios[name] = seconds["other"] / seconds["normal"]
-            print(f"  {name:<16}{ratios[name]:5.2f}x")
+            print(f"  {name:<20}{ratios[name]:5.2f}x")
         judge("slowest", max(ratios.values()), most=3)
 
 

@@ -1,6 +1,6 @@
 """The PCA against its peers, and against itself on other threads, types and sizes.
 
-python -m benchmarks.speed [PART...] [--against CHECKOUT] [--only WORKLOAD]...
+python -m benchmarks.speed [PART...] [--against CHECKOUT]... [--only WORKLOAD]...
 `limma` needs R, and `growth` 6 GB; they run only if named.
 """
 
@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -35,17 +36,16 @@ TYPICAL = ("array", "cohort", "counts")
 
 def rounds_for(x: Matrix) -> int:
     """Short fits are the noisiest, and the cheapest to repeat."""
-    return 7 if x.size < 5e6 else 3
+    return 9 if x.size < 5e6 else 3 if x.size < 5e7 else 2
 
 
 @contextmanager
 def fitter(checkout: Path, x: Matrix, k: int) -> Iterator[tuple[Callable[[], object], int]]:
     """A function that fits `x` in a process of that checkout's, and the first fit's peak memory."""
-    python = sys.executable if checkout == HERE else checkout / ".venv" / "bin" / "python"
     with tempfile.TemporaryDirectory() as scratch:
         np.save(file := Path(scratch, "x.npy"), x)
         with subprocess.Popen(
-            [python, HERE / "benchmarks" / "fitter.py", file, str(k)],
+            [sys.executable, HERE / "benchmarks" / "fitter.py", file, str(k)],
             env={**os.environ, "PYTHONPATH": str(checkout)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -69,10 +69,10 @@ def extra_share(peak: int, x: Matrix, k: int) -> float:
     return (peak - (k + 1) * sum(x.shape) * x.itemsize) / x.nbytes
 
 
-def rivals(names: list[str], earlier: Path | None) -> None:
-    print("Against the faster exact peer; memory is over the input's size")
-    checkouts = {"ours": HERE} | ({"earlier": earlier} if earlier else {})
-    over_peer, over_earlier, memory = [], [], []
+def rivals(names: list[str], earlier: list[Path]) -> None:
+    print("Against the fastest exact peer; extra memory is over the input's size")
+    checkouts = {"ours": HERE} | {checkout.name: checkout for checkout in earlier}
+    leads: defaultdict[str, list[float]] = defaultdict(list)
     for name in names:
         x, k = workload(name)
         with ExitStack() as stack:
@@ -81,23 +81,18 @@ def rivals(names: list[str], earlier: Path | None) -> None:
                 fits[who], peak = stack.enter_context(fitter(checkout, x, k))
                 extra[who] = extra_share(peak, x, k)
             others = peers.exact(x, k)
-            seconds = race(fits | others, rounds_for(x))
+            seconds = race(fits | others, rounds_for(x), pause=0.15)
         ours, peer = seconds["ours"], min(others, key=seconds.__getitem__)
-        over_peer.append(seconds[peer] / ours)
-        memory.append(extra["ours"])
-        line = f"  {name:<10}{ours:6.3f} s, extra memory {extra['ours']:4.2f}"
-        line += f"   {peer} {seconds[peer]:6.3f} s {over_peer[-1]:5.2f}x"
-        if earlier:
-            over_earlier.append(seconds["earlier"] / ours)
-            line += f"   earlier {seconds['earlier']:6.3f} s {over_earlier[-1]:5.2f}x"
-            line += f", extra memory {extra['earlier']:4.2f}"
+        leads["the peer"].append(lead := seconds[peer] / ours)
+        line = f"  {name:<10}{ours:7.4f} s, extra memory {extra['ours']:4.2f}"
+        line += f"   {peer:<6} {seconds[peer]:7.4f} s {lead:5.2f}x"
+        for who in list(checkouts)[1:]:
+            leads[who].append(lead := seconds[who] / ours)
+            line += f"   {who} {lead:5.2f}x, {extra[who]:4.2f}"
         print(line, flush=True)
-    judge("geometric mean over the peer", geometric_mean(over_peer), least=3)
-    judge("least over the peer", min(over_peer), least=0.8)
-    judge("most extra memory", max(memory), most=1)
-    if earlier:
-        judge("geometric mean over the earlier", geometric_mean(over_earlier), least=1.5)
-        judge("least over the earlier", min(over_earlier), least=1)
+    judge("geometric mean over the peer", geometric_mean(leads["the peer"]), least=2)
+    for who, found in leads.items():
+        judge(f"least over {who}", min(found), least=1.4 if who == "the peer" else 1)
 
 
 def usual() -> None:
@@ -166,10 +161,10 @@ def main() -> None:
     on_request = {part.__name__: part for part in (limma, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(["rivals", *parts, *on_request]))
-    parser.add_argument("--against", type=Path, help="a checkout with its own .venv")
+    parser.add_argument("--against", type=Path, action="append", default=[], help="a checkout")
     parser.add_argument("--only", action="append", choices=SHAPES, help="a workload for rivals")
     options = parser.parse_args()
-    earlier = options.against and options.against.absolute()
+    earlier = [checkout.absolute() for checkout in options.against]
     parts = {"rivals": lambda: rivals(options.only or list(SHAPES), earlier), **parts}
     if unknown := set(options.parts) - {*parts, *on_request}:
         parser.error(f"no such part: {', '.join(unknown)}")

@@ -25,7 +25,7 @@ module gram (P: precision) = {
   -- | Rows of A taken at a time: enough to make adding their product to the sums a small cost.
   -- Neither is a multiple of 64, at which distance strips would compete for the same cache sets.
   local def panel_rows = 376i64
-  local def slab_rows = 1000i64
+  local def slab_rows = 504i64
 
   -- | The columns of A's given rows and columns, as strips.
   type^ source = range -> range -> ?[p].[p]P.t
@@ -33,8 +33,8 @@ module gram (P: precision) = {
   -- | One block, summed over parts of the long side.
   local
   def by_rows (wide_registers: bool) (long: i64) (m: i64) (source: source) : []P.t =
-    -- The parts' own matrices take at most a third of A's room.
-    let cuts = {band = m, layers = parts_for long (i64.max panel_rows (3 * m)), run = panel_rows}
+    -- The parts' own matrices take at most an eighth of A's room.
+    let cuts = {band = m, layers = parts_for long (i64.max panel_rows (8 * m)), run = panel_rows}
     in Products.in_parts cuts {rows = m, columns = m, terms = long} (\all run ->
          let columns = Products.strips run.count (source run all)
          in Products.product {upper = true, wide_registers}

@@ -23,7 +23,8 @@ def expected_distinct [d] (xs: [d]f64) : i64 =
     loop (once, twice) = (0, 0) for i < size do
       let copies = count size (\j -> probes[j] == probes[i])
       in (once + i64.bool (copies == 1), twice + i64.bool (copies == 2))
-  in once * (once - 1) // (twice + 2)
+  -- With no pair at all, as among continuous values and zeros, the estimate is kept high.
+  in 4 * once * (once - 1) // (4 * twice + 1)
 
 -- | Distinct values are numbered as they are met. `numbers` has the number of each value of the
 -- sample. The other arrays are indexed by number: the value, how often it occurs, and where.

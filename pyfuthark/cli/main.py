@@ -31,6 +31,12 @@ COMMANDS = (
     "doctor",
 )
 
+_ANALYSES = ("pca", "normalize", "verify")
+
+# Read as the libraries load, and together a seventh of a short command. Arrow's own allocator takes
+# fresh pages for memory that the system's would reuse, and idle BLAS threads spin on our cores.
+_QUICKER_LIBRARIES = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_THREAD_TIMEOUT": "4"}
+
 # 1 is left for a check that ran and failed: `verify`, `check`, `diff` and `doctor`.
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
@@ -55,6 +61,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name in _ANALYSES:  # the others may run a user's script, which must see no change
+            for name, value in _QUICKER_LIBRARIES.items():
+                os.environ.setdefault(name, value)
         command: click.Command = importlib.import_module(f"pyfuthark.cli.{cmd_name}").command
         return command
 

@@ -145,9 +145,10 @@ def _as_array(x: object, name: str) -> NDArray[Any]:
 def _frame_values(table: "pd.DataFrame") -> NDArray[Any]:
     import pandas as pd
 
-    if any(dtype.kind == "O" for dtype in set(table.dtypes)):
+    dtypes = set(table.dtypes.to_numpy())
+    if any(dtype.kind == "O" for dtype in dtypes):
         table = table.infer_objects()
-    dtypes = set(table.dtypes)
+        dtypes = set(table.dtypes.to_numpy())
     if table.size and any(dtype.kind not in _REAL_KINDS for dtype in dtypes):
         columns = [name for name, dtype in table.dtypes.items() if dtype.kind not in _REAL_KINDS]
         _refuse_columns(columns, "Ids belong in the index")

@@ -65,3 +65,14 @@ def test_a_reader_that_has_gone_ends_the_command_quietly(arguments):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=120)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("command", "given", "expected"),
+    [("normalize", None, "system"), ("normalize", "mimalloc", "mimalloc"), ("profile", None, None)],
+)
+def test_only_an_analysis_picks_arrows_allocator(command, given, expected, monkeypatch):
+    environment = {"ARROW_DEFAULT_MEMORY_POOL": given} if given else {}
+    monkeypatch.setattr(os, "environ", environment)
+    assert CliRunner().invoke(main, [command, "--help"]).exit_code == 0
+    assert environment.get("ARROW_DEFAULT_MEMORY_POOL") == expected

@@ -47,6 +47,16 @@ def test_ranks_of_a_sample_long_enough_to_be_partitioned(kind):
     np.testing.assert_allclose(pf.quantile_normalize(**ranks(x)), expected, rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize("distinct", [2_000, 8_750, 8_751], ids=["few", "the most", "too many"])
+def test_ranks_with_thousands_of_distinct_values(distinct):
+    # With most of the values on a few levels, the probes miss how many others there are.
+    rng = np.random.default_rng(0)
+    levels = np.r_[np.arange(distinct), rng.integers(1_000, size=70_000 - distinct)]
+    x = rng.permutation(levels)[None] / 1e4
+    expected = pf.reference.quantile_normalize(**ranks(x))
+    np.testing.assert_allclose(pf.quantile_normalize(**ranks(x)), expected, rtol=0, atol=1e-6)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("ties", ["midrank", "mean"])
 @pytest.mark.parametrize("features", [2_003, 40_000])

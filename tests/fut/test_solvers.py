@@ -186,3 +186,14 @@ def test_a_fit_takes_less_memory_than_its_input(noise):
     with pf.profile() as profile:
         pf.pca(x, 10, threads=2)
     assert profile.calls.peak_bytes.item() < (0.9 if noise else 0.6) * x.nbytes
+
+
+@pytest.mark.exhaustive
+def test_passes_over_wide_codes():
+    x = expression(660, 32_769)
+    fit = kernel.fit(x, 1, Settings())
+    centred = pf.quantile_normalize(x) - fit.basis[0]
+    values, vectors = np.linalg.eigh(centred @ centred.T)
+    expected = np.abs(vectors[:, -1]) * np.sqrt(values[-1])
+    assert fit.route == "lanczos_on_data"
+    np.testing.assert_allclose(np.abs(fit.design[:, 1]), expected, atol=1e-9 * expected.max())
