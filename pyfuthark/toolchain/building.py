@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
+import gzip
 import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pyfuthark.errors import CompileError, ToolchainError, notice
 from pyfuthark.support.files import StrPath, written_whole
@@ -25,6 +27,8 @@ from pyfuthark.toolchain.runtime import chains, splice
 from pyfuthark.toolchain.runtime.instrumenting import instrumented
 from pyfuthark.toolchain.runtime.tuning.reductions import IN_ORDER, reorders
 from pyfuthark.toolchain.sources import with_line_quoted, write_sources
+
+_GENERATED = "generated.json.gz"
 
 _notice_once = functools.cache(notice)
 
@@ -105,6 +109,14 @@ def _with_stand_in(recipe: "_Recipe", failure: ToolchainError, announce: bool) -
     return built
 
 
+class _Generated(NamedTuple):
+    c_source: str
+    header: str
+    manifest: str
+    chains: str  # the same code with its chains of calls
+    types: str  # and with its types
+
+
 @dataclass(frozen=True)
 class _Recipe:
     program: Path
@@ -180,14 +192,12 @@ class _Recipe:
         from pyfuthark.toolchain.line_table import line_table  # slow to import
 
         library = directory / artifact.LIBRARY
+        generated, header, manifest, dump, typed = self._generated(sources)
+        ours = instrumented(generated, dump, self.futhark.version, sources)
         with tempfile.TemporaryDirectory(dir=directory) as scratch:
             c_file = Path(scratch, "program.c")
-            dump, typed = self._generate(sources, c_file)
-            generated = c_file.read_text("utf-8")
-            ours = instrumented(generated, dump, self.futhark.version, sources)
             c_file.write_text(ours.c_source, "utf-8")
             remarks = self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
-            header, manifest = (c_file.with_suffix(s).read_text("utf-8") for s in (".h", ".json"))
         (directory / artifact.HEADER).write_text(header_with_layouts(header, generated), "utf-8")
         (directory / artifact.MANIFEST).write_text(completed_manifest(manifest, generated, typed))
         facts = {**self._facts(sources), "sites": ours.sites, "reorders": reorders(ours.c_source)}
@@ -199,14 +209,26 @@ class _Recipe:
         (directory / artifact.STACKS).write_text(json.dumps(named))
         seal(directory)
 
-    def _generate(self, sources: dict[str, str], c_file: Path) -> tuple[str, str]:
-        """Write the C. Returns the same code with its chains of calls, and with its types."""
+    def _generated(self, sources: dict[str, str]) -> _Generated:
+        """Futhark takes most of a build's time, so builds for other CPUs and flags share it."""
+
+        def fill(directory: Path) -> None:
+            with tempfile.TemporaryDirectory(dir=directory) as scratch:
+                texts = self._generate(sources, Path(scratch, "program"))
+            (directory / _GENERATED).write_bytes(gzip.compress(json.dumps(texts).encode(), 1))
+            seal(directory)
+
+        key = digest(self.program.name, sources, self.futhark.identity, self.safe, this_maker())
+        entry = make_once(cache_directory() / "generated" / key, fill, is_intact)
+        return _Generated(*json.loads(gzip.decompress((entry / _GENERATED).read_bytes())))
+
+    def _generate(self, sources: dict[str, str], stem: Path) -> _Generated:
         with ThreadPoolExecutor(2) as beside:
             dump = beside.submit(self._dump, *["--safe"] * self.safe, *chains.PASSES)
             inspection = beside.submit(refuse_known_faults, self.futhark, self.program, sources)
             typed = beside.submit(self._dump, "--type-check")
             try:
-                self.futhark.compile(self.program, c_file.with_suffix(""), safe=self.safe)
+                self.futhark.compile(self.program, stem, safe=self.safe)
             except CompileError as error:
                 if "Internal compiler error" in str(error):  # perhaps from a known fault
                     inspection.result()
@@ -214,7 +236,10 @@ class _Recipe:
             inspection.result()
         if self.texts is None and self._read(list(sources)) != sources:
             raise CompileError(f"{self.program.name!r} changed while it was compiled: try again")
-        return dump.result(), typed.result()
+        code, header, manifest = (
+            stem.with_suffix(suffix).read_text("utf-8") for suffix in (".c", ".h", ".json")
+        )
+        return _Generated(code, header, manifest, dump.result(), typed.result())
 
     def _dump(self, *passes: str) -> str:
         try:
