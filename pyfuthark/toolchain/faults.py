@@ -15,10 +15,10 @@ from pyfuthark.errors import CompileError
 from pyfuthark.support.wording import printable
 from pyfuthark.toolchain.compilers.futhark import Futhark
 from pyfuthark.toolchain.compilers.versions import is_before
+from pyfuthark.toolchain.locations import NOT_CODE
 
 Dump = Callable[..., str]  # the program after some passes of `futhark dev`
 
-_NOT_CODE = re.compile(r"""--.*|"(?:[^"\\\n]|\\.)*"|(?<![\w'])'(?:[^'\\]|\\.)'""")
 _TOKEN = re.compile(r"#?[\w']+|->|\S")
 
 # In a dump, a statement follows its location and attributes, and every name ends in its number.
@@ -51,7 +51,7 @@ def unrecognised_faults_of(version: str) -> list[str]:
 
 def refuse_known_faults(futhark: Futhark, program: Path, sources: Mapping[str, str]) -> None:
     dump = functools.cache(functools.partial(futhark.dump, program))
-    code = {name: _NOT_CODE.sub("", text) for name, text in sources.items()}
+    code = {name: NOT_CODE.sub("", text) for name, text in sources.items()}
     for fault in faults_of(futhark.version):
         if places := _places(fault, code, dump):
             where = " or ".join(f"{name}:{line}" for name, line in places[:8])
@@ -169,7 +169,19 @@ def _unpacked_variants(code: str) -> Iterator[int]:
             yield token.start()
 
 
+def _self_comparisons(dump: Dump) -> Iterator[str]:
+    code = dump()
+    return (code[: found.end()] for found in re.finditer(r"\beq_f\d+\((\S+), \1\)", code))
+
+
 _FAULTS = [
+    Fault(
+        "a float that is compared with itself, which it takes to be equal even if it is NaN",
+        "Use `f64.isnan`, or `f32.isnan`",
+        None,
+        _where(r"(?<![\w'])([\w']+)\s*[=!]=\s*\1(?![\w'])"),
+        _self_comparisons,
+    ),
     Fault(
         "a `while` loop whose condition reads a previous array of another size",
         "Put the previous array first, as in `loop (old, xs) = ... do (xs, step xs)`",

@@ -30,6 +30,7 @@ FAULTS = {
         "entry main (xs: []i32) =\n loop (xs, old) = (xs, xs ++ [0]) while length xs != length old"
         " do (filter (> 0) (map (/ 2) xs), xs)",
     ),
+    "self-comparison": (None, "entry main (i: i32) (y: f32) = (i == i,\n y != y)"),
     "reversed update": ("0.27.1", "entry main (xs: *[]i32) ys =\n xs with [::-1] = ys"),
     "given stride": ("0.27.1", "entry main (xs: *[][]i32) ys s =\n let xs[:, ::s] = ys in xs"),
     "gradient": ("0.27.1", "entry main (xs: []f64) =\n vjp reverse xs xs"),
