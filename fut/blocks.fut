@@ -21,6 +21,7 @@ type~ block [n] [b] = checked f64 [n] [b]
 
 -- | What turns a block into values. `table` has the value of each code, and so starts with the
 -- target. It is empty without `quantile`, and `fillings` are empty unless there are any to make.
+-- With `#low`, they only tell which features are ever observed.
 type mapping [c] [f] = {options: options, table: [c]f64, fillings: [f]f64}
 
 -- | The `used` features, as positions among the kept ones, with their centres and weights.
@@ -32,7 +33,10 @@ def values_of [n] [b] [c] [f] (block: block [n] [b])
               ({options, table, fillings}: mapping [c] [f]) : matrix f64 =
   let target = take (i64.min c block.x.features) table
   let normalised = Method.normalise_with options target table block
-  in if f > 0 && has_missing block then Method.Missing.fill fillings normalised else normalised
+  in if f == 0 || !(has_missing block) then normalised
+     else if options.missing == #low
+     then Method.Low.fill (each (not <-< f64.isnan) fillings) normalised
+     else Method.Missing.fill fillings normalised
 
 local
 def centred [n] [b] [c] [f] [u] (block: block [n] [b])
@@ -91,6 +95,7 @@ entry scores [n] [b] [c] [f] [u] [k] (block: block [n] [b])
   let scores = Method.Svd.scores a n k vectors
   let measures =
     Method.Measures.measures_of a.x a.centre a.weight unit scores vectors complete [] boxes
+                                (Method.Boxes.after boxes (iota u) a.x)
   in {scores, measures}
 
 -- | The model, from the scores and vectors of A.

@@ -3,6 +3,7 @@
 -- Each lies between two of the sorted values. The ten features that hold those are the sample's
 -- *landmarks*. Normalisation keeps a sample's order, so they give its box afterwards too.
 
+import "matrix"
 import "numbers"
 import "parts"
 import "ranking/select"
@@ -41,4 +42,14 @@ module boxes (R: float) = {
       in (m, landmarks, in_order 5 (box_number m value))
     let (observed, landmarks, before) = unzip3 (in_parallel n box)
     in {observed, landmarks, before}
+
+  -- | The same boxes once the samples are normalised to `x`, of which they cover the `columns`.
+  #[noinline]
+  def after [n] [u] (boxes: boxes [n]) (columns: [u]i64) (x: matrix R.t) : [n][5]f64 =
+    let landmarks = flat boxes.landmarks
+    let landmark i l =
+      let feature = columns[i64.u32 landmarks[i * landmark_count + l]]
+      in R.to_f64 (reading x (\value -> value i feature))
+    let number at = box_number boxes.observed[at // 5] (landmark (at // 5)) (at %% 5)
+    in unflatten (in_stretches (n * 5) number)
 }

@@ -1,4 +1,4 @@
--- | How long each centred sample is, what the components leave of it, and its normalised box.
+-- | How long each centred sample is, and what the components leave of it.
 --
 -- By Pythagoras, the residual's square is the sample's less its scores'. Where that difference
 -- would cancel, the components are subtracted from the sample instead.
@@ -81,7 +81,7 @@ module measures (R: float) = {
   #[noinline]
   def measures_of [n] [k] [r] [u] [s] (x: matrix R.t) (centre: [u]R.t) (weight: [u]R.t) (unit: f64)
                   (scores: [n][k]R.t) (components: [r][u]R.t) (complete: bool) (known: [s]f64)
-                  (boxes: boxes [n]) : measures [n] =
+                  (boxes: boxes [n]) (after: [n][5]f64) : measures [n] =
     let a = {x, centre, weight, k, scores = flat scores, components = flat components}
     let ones = replicate n 1
     let unscaled = if s == n then sized n known else squares_of (a with k = 0) (iota n) ones ones
@@ -93,12 +93,7 @@ module measures (R: float) = {
     let cancels i = !complete && estimate[i] < least_share * whole[i]
     let left = squares_of a (positions n cancels) factors estimate
     let root (squares: [n]f64) = in_order n (\i -> f64.sqrt squares[i] / factors[i] / unit)
-    let landmarks = flat boxes.landmarks
-    let landmark i l =
-      let feature = i64.u32 landmarks[i * landmark_count + l]
-      in R.to_f64 (reading x (\value -> value i feature))
-    let after at = box_number boxes.observed[at // 5] (landmark (at // 5)) (at %% 5)
     in { observed = boxes.observed, length = root whole, residual = root left
-       , before = boxes.before, after = unflatten (in_stretches (n * 5) after)
+       , before = boxes.before, after
        }
 }

@@ -1,9 +1,11 @@
 -- | The steps of the method, for either precision. `pca.fut` puts them in order for a matrix in
 -- memory, and `blocks.fut` hands them out for one that Dask holds.
 
+import "batches"
 import "boxes"
 import "eigen/svd"
 import "features"
+import "low"
 import "matrix"
 import "measures"
 import "missing"
@@ -38,12 +40,17 @@ type~ checked 't [n] [b] = {x: matrix t, observed: [n]i64, boxes: boxes [b], ref
 def has_missing 't [n] [b] (samples: checked t [n] [b]) : bool =
   count n (\i -> samples.observed[i] < samples.x.features) > 0
 
+def fills_low 't [n] [b] (options: options) (samples: checked t [n] [b]) : bool =
+  options.missing == #low && samples.refusal == #none && has_missing samples
+
 -- | The `used` features, as positions among the kept ones, and how they are centred and weighted.
 type standardised 't [u] =
   {used: [u]i64, incomplete: i64, constant: i64, scaling: scaling t [u], refusal: refusal}
 
 module method (P: precision) = {
+  module Batches = batches P
   module Boxes = boxes P
+  module Low = low P
   module Measures = measures P
   module Missing = missing P
   module Model = model P
@@ -64,7 +71,8 @@ module method (P: precision) = {
            in ({samples = n, features = d, values = [], codes}, census, validity, boxes, target)
       else let (census, validity) = Samples.survey options.log2 kept x
            in (Samples.unnormalised options.log2 kept x, census, validity, no_boxes (), [])
-    let least = if options.missing == #raise then d else if options.quantile then 2 else 0
+    let least = if options.missing == #raise then d else if options.quantile then 2
+                else i64.bool (options.missing == #low)
     let is_bad i = census[i].infinite > 0 || validity[i].invalid > 0 || validity[i].observed < least
     let refusal = refuse_unless (count n is_bad == 0) #bad_value
     in {samples = {x, observed = each (.observed) validity, boxes, refusal}, census, target}
@@ -87,6 +95,19 @@ module method (P: precision) = {
     let target = each P.to_f64 target
     let table = Quantile.table_of target (if options.quantile then samples.x.features else 0)
     in normalise_with options target table samples
+
+  -- | The `samples`, once they are normalised to `x`, with any low values filled in and batches
+  -- removed; and the batches' shifts.
+  def adjust [n] [b] [m] [c] [p] (options: options) (design: design [m] [c] [p]) (d: i64)
+             (samples: checked P.t [n] [b]) (x: matrix P.t) : (matrix P.t, [][d]f64) =
+    let adjusted [v] [l] [h] (x: sized_matrix P.t [v] [l] [h]) =
+      let x = if fills_low options samples then Low.fill (Low.seen d x) x else x
+      -- After low filling, only a feature that is never observed has gaps, and it gets no shift.
+      let gaps = options.missing != #low && has_missing samples
+      in if design.count == 0 || samples.refusal != #none then (x, replicate 0 (replicate d 0))
+         else let shifts = Batches.shifts_of design gaps d x
+              in (Batches.less_shifts design.batch shifts x, shifts)
+    in adjusted x
 
   -- | `x`, of `d` features, with each one's mean in the place of its missing values.
   def fill_with_means (d: i64) (x: matrix P.t) : matrix P.t =

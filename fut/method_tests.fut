@@ -1,4 +1,5 @@
 import "../pca"
+import "batches"
 import "method"
 import "precision"
 
@@ -9,7 +10,8 @@ def plainly : options =
   , wide_registers = false
   }
 
-def fit [n] [d] (x: [n][d]f64) (k: i64) (options: options) = Jobs.fit x (iota d) k options
+def fit [n] [d] (x: [n][d]f64) (k: i64) (options: options) =
+  Jobs.fit x (iota d) k options (no_batches ())
 
 -- The unity column is column 0 of the design, and meets the means in row 0 of the basis. The
 -- component leaves the second feature, which is 1 from its mean in every sample.
@@ -53,4 +55,4 @@ entry refused (x: [][]f64) =
 entry normalised [n] [d] (mean_ties: bool) (x: [n][d]f64) =
   let ties = if mean_ties then #mean else #midrank
   let options = plainly with quantile = true with missing = #drop with ties = ties
-  in (Jobs.normalize x (iota d) [] options).normalized
+  in (Jobs.normalize x (iota d) [] options (no_batches ())).normalized

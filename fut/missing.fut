@@ -3,8 +3,9 @@
 import "matrix"
 import "parts"
 
--- | What to do about a missing value: refuse it, leave its feature out, or give it the mean.
-type missing = #raise | #drop | #mean
+-- | What to do about a missing value: refuse it, leave its feature out, give it the mean, or
+-- give it a low value.
+type missing = #raise | #drop | #mean | #low
 
 -- | For each feature, how many values are observed, and their mean, or 0 if there are none.
 type observed_means [d] = {counts: [d]f64, mean: [d]f64}

@@ -5,6 +5,7 @@ unlabelled arrays. `threads` is accepted and ignored.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +31,10 @@ class Result:
     kept: NDArray[np.intp]
     normalized: Array
     """The kept features after `log2` and normalisation, with their missing values still NaN."""
+    adjusted: Array
+    """The same after `missing="low"` and batch removal."""
+    shifts: Array | None
+    """Batches, in sorted order, by used features."""
     total: Array
     detected: NDArray[np.intp]
     missing: NDArray[np.intp]
@@ -80,9 +85,14 @@ def pca(
     missing: str = "raise",
     min_value: float | None = None,
     min_samples: int | float | None = None,
+    batch: ArrayLike | None = None,
+    keep: Any = None,
     threads: int | None = None,
 ) -> Result:
-    """Filter, normalise, choose features, centre, scale, and take a full SVD."""
+    """Filter, normalise, remove batches, choose features, centre, scale, and take a full SVD.
+
+    `batch` and `keep` are in the samples' order. A column of `keep` is a scale if it is floats.
+    """
     epsilon = float(np.finfo(np.float32 if np.asarray(x).dtype == np.float32 else np.float64).eps)
     given = np.asarray(x, dtype=np.float64)
     kept = _passing(given, min_value, min_samples)
@@ -92,7 +102,13 @@ def pca(
     target = _target(logged) if quantile else None
     normalized = quantile_normalize(logged, target=target, ties=ties) if quantile else logged
 
-    x = _filled(normalized) if missing == "mean" else normalized
+    adjusted, shifts = _filled_low(normalized) if missing == "low" else normalized, None
+    if batch is not None:
+        adjusted, shifts = _without_batches(adjusted, np.asarray(batch), keep)
+    x = _filled(adjusted) if missing == "mean" else adjusted
+    if shifts is not None:  # what is left of a feature that differed by batch alone is rounding
+        size = np.abs(x.mean(axis=0)) + np.abs(shifts).sum(axis=0)
+        x = np.where(x.std(axis=0, ddof=1) <= max(epsilon, 1e-12) * size, x[0], x)
     used = np.flatnonzero(~np.isnan(x).any(axis=0))
     if top is not None and top < len(used):
         used = used[_most_variable(x[:, used], top, epsilon)]
@@ -126,6 +142,8 @@ def pca(
         used=kept[used],
         kept=kept,
         normalized=normalized,
+        adjusted=adjusted,
+        shifts=None if shifts is None else shifts[:, used],
         total=np.nansum(given, axis=1),
         detected=np.count_nonzero(np.nan_to_num(given), axis=1),
         missing=np.isnan(given).sum(axis=1),
@@ -152,6 +170,48 @@ def _filled(x: Array) -> Array:
     least = np.fmin.reduce(x, axis=0)  # from which a constant feature differs by exactly 0
     mean = least + np.nansum(x - least, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
     return np.where(np.isnan(x), mean, x)
+
+
+def _filled_low(x: Array) -> Array:
+    """Each sample's 1% quantile in the place of its NaNs, unless a feature has nothing else."""
+    gaps = np.isnan(x)
+    return np.where(gaps & ~gaps.all(axis=0), np.nanquantile(x, 0.01, axis=1, keepdims=True), x)
+
+
+def _without_batches(x: Array, batch: NDArray[Any], keep: Any) -> tuple[Array, Array]:
+    """`x` less its batches' shifts, and those shifts."""
+    levels, codes = np.unique(batch, return_inverse=True)
+    contrasts = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])
+    terms = [np.ones((len(x), 1))]
+    columns = [] if keep is None else dict(keep).values() if hasattr(keep, "keys") else [keep]
+    for column in (np.asarray(column).reshape(len(x), -1) for column in columns):
+        is_scale = column.dtype.kind == "f"
+        terms.append(column - column.mean(axis=0) if is_scale else column == np.unique(column))
+    design = np.hstack([*terms, contrasts[codes]])
+    design /= np.maximum(np.abs(design).max(axis=0), 1e-300)
+
+    coefficients = np.zeros((design.shape[1], x.shape[1]))
+    patterns, of_feature = np.unique(~np.isnan(x), axis=1, return_inverse=True)
+    for number, rows in enumerate(patterns.T):
+        features = np.flatnonzero(of_feature.ravel() == number)
+        known = _independent(design[rows])
+        if known:
+            fitted = np.linalg.lstsq(design[rows][:, known], x[rows][:, features], rcond=None)[0]
+            coefficients[np.array(known)[:, np.newaxis], features] = fitted
+    shifts = contrasts @ coefficients[design.shape[1] - contrasts.shape[1] :]
+    return x - shifts[codes], shifts
+
+
+def _independent(design: Array) -> list[int]:
+    """As in R's `lm`, a column that the earlier ones make up is dropped, and counts as 0."""
+    known: list[int] = []
+    basis = design[:, :0]
+    for number, column in enumerate(design.T):
+        rest = column - basis @ (basis.T @ column)
+        if np.linalg.norm(rest) > 1e-6 * np.linalg.norm(column):
+            known.append(number)
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+    return known
 
 
 def _most_variable(x: Array, top: int, epsilon: float) -> NDArray[np.intp]:

@@ -13,7 +13,6 @@ from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.labels import frame
 from pyfuthark.decomposition.model import spreads_of
 from pyfuthark.decomposition.settings import (
-    Filling,
     Missing,
     check_choice,
     check_ties,
@@ -189,7 +188,7 @@ class QuantilePCA(ClassNamePrefixFeaturesOutMixin, _Transformer):  # type: ignor
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         values = self._validated(X, reset=False)
-        missing: Filling = "mean" if self.model_.settings.missing == "mean" else "raise"
+        missing = self.model_.settings.filling
         return self._whitened(self.model_.transform(values, missing=missing, threads=self.threads))
 
     def inverse_transform(self, X: Any) -> Floats:

@@ -1,36 +1,53 @@
-"""How much of each component a column of the sample sheet explains."""
+"""How much of each component a column of the sample sheet explains, and whether chance would."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from pyfuthark.decomposition.significance import Doubles, benjamini_hochberg, f_test
 
 
-def associations(scores: pd.DataFrame, quality: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    """Adjusted R² of each component on each column of a typed sheet, and on the samples' depth."""
-    columns = {str(name): cells for name, cells in sheet.items()}
+class Associations(NamedTuple):
+    """Covariates by components. A cell is NaN where it has no meaning."""
+
+    shares: pd.DataFrame  # adjusted R²
+    p_values: pd.DataFrame  # adjusted over the table
+    sample_counts: "pd.Series[int]"
+
+
+def with_depth(sheet: pd.DataFrame, quality: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+    """The columns of a typed sheet, then the samples' totals and detected features."""
     depth = quality[["total", "detected"]].astype(np.float64).dropna(axis=1, how="all")
-    columns = {f"{name} (sheet)" if name in depth else name: columns[name] for name in columns}
-    columns |= {str(name): cells for name, cells in depth.items()}
+    columns = {f"{name} (sheet)" if name in depth else str(name): c for name, c in sheet.items()}
+    return columns | {str(name): cells for name, cells in depth.items()}
+
+
+def associations(scores: pd.DataFrame, columns: Mapping[str, "pd.Series[Any]"]) -> Associations:
     values = scores.to_numpy(dtype=np.float64)
-    shares = np.reshape(
-        [_adjusted_r2(values, cells) for cells in columns.values()], (len(columns), values.shape[1])
+    fits = [_fit(values, cells) for cells in columns.values()]
+    unexplained = np.reshape([fit[0] for fit in fits], (len(fits), values.shape[1]))
+    samples, parameters = np.reshape([fit[1:] for fit in fits], (len(fits), 2, 1)).swapaxes(0, 1)
+    # Without the adjustment, a column with nearly a level a sample would explain everything.
+    shares = 1 - unexplained * (samples - 1) / np.maximum(samples - parameters, 1)
+    p_values = benjamini_hochberg(f_test(unexplained, samples, parameters))
+    names = pd.Index(list(columns), name="covariate")
+    return Associations(
+        pd.DataFrame(shares, names, scores.columns),
+        pd.DataFrame(p_values, names, scores.columns),
+        pd.Series(samples[:, 0], names, np.int64, "samples"),
     )
-    return pd.DataFrame(shares, pd.Index(list(columns), name="covariate"), scores.columns)
 
 
-def _adjusted_r2(scores: NDArray[np.float64], cells: "pd.Series[Any]") -> NDArray[np.float64]:
-    """Of each component on the column's groups, or on a line. NaN where that has no meaning.
-
-    Without the adjustment, a column with nearly a level a sample would explain everything.
-    """
+def _fit(scores: Doubles, cells: "pd.Series[Any]") -> tuple[Doubles, int, int]:
+    """The share of each score that groups or a line leave, the samples, and the parameters."""
     is_scale = not isinstance(cells.dtype, pd.CategoricalDtype)
     known = np.isfinite(cells.to_numpy()) if is_scale else cells.notna().to_numpy()
     codes, levels = pd.factorize(cells[known])
     parameters = min(2, len(levels)) if is_scale else len(levels)
     if not 2 <= parameters < len(codes):
-        return np.full(scores.shape[1], np.nan)
+        return np.full(scores.shape[1], np.nan), len(codes), parameters
     centred = _centred(scores[known])
     if is_scale:
         line = _centred(cells.to_numpy()[known])
@@ -39,11 +56,10 @@ def _adjusted_r2(scores: NDArray[np.float64], cells: "pd.Series[Any]") -> NDArra
         sizes = np.bincount(codes)
         explained = np.array([np.sum(np.bincount(codes, pc) ** 2 / sizes) for pc in centred.T])
     with np.errstate(invalid="ignore"):
-        unexplained = np.maximum(1 - explained / np.sum(centred**2, axis=0), 0)
-    return np.asarray(1 - unexplained * (len(codes) - 1) / (len(codes) - parameters))
+        return np.maximum(1 - explained / np.sum(centred**2, axis=0), 0), len(codes), parameters
 
 
-def _centred(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _centred(values: Doubles) -> Doubles:
     """Columns about their means, in a unit in which their squares cannot overflow."""
     shifted = values - values[0]
     size = np.abs(shifted).max(axis=0)

@@ -21,6 +21,7 @@ class Demands:
     complete: slice | Integers | None = None
     """The features that may not be missing."""
     if_missing: str = ""
+    needs_a_value: bool = False
 
     @classmethod
     def of_fit(cls, settings: Settings) -> "Demands":
@@ -29,19 +30,26 @@ class Demands:
             log2=settings.log2,
             complete=slice(None) if settings.missing == "raise" else None,
             if_missing='PCA needs complete data; missing="drop" (--drop-missing) leaves out '
-            'the incomplete features, and missing="mean" (--missing mean) fills them in',
+            'the incomplete features, missing="mean" (--missing mean) fills them in, and '
+            'missing="low" (--missing low) takes them for too scarce to detect',
+            needs_a_value=settings.missing == "low",
         )
 
     @classmethod
     def of_transform(
         cls, settings: Settings, used: Integers, missing: Missing = "raise"
     ) -> "Demands":
+        remedy = (
+            'missing="low" (--missing low) treats it as the fit did'
+            if settings.missing == "low"
+            else 'missing="mean" (--missing mean) gives it the model\'s mean'
+        )
         return cls(
             ranked=settings.quantile,
             log2=settings.log2,
-            complete=None if missing == "mean" else used,
-            if_missing='the model uses that feature; missing="mean" (--missing mean) gives it '
-            "the model's mean",
+            complete=used if missing == "raise" else None,
+            if_missing=f"the model uses that feature; {remedy}",
+            needs_a_value=missing == "low",
         )
 
 
@@ -99,4 +107,6 @@ def _fault(
             f"{counted(observed, 'observed value')}{where}, but quantile normalisation needs at "
             "least 2"
         )
+    if demands.needs_a_value and observed == 0:
+        return 'no observed value, from which missing="low" could take a low one'
     return None

@@ -9,11 +9,13 @@ import numpy as np
 
 from pyfuthark.decomposition import kernel, notices
 from pyfuthark.decomposition.bad_values import Demands, check_rankable, naming_bad_values
+from pyfuthark.decomposition.batches import Batches, refuse_batch_in_blocks
 from pyfuthark.decomposition.conversion import as_matrix, as_target, is_dask_array
 from pyfuthark.decomposition.kernel import Fit, Floats, Ties
-from pyfuthark.decomposition.labels import Labels, Table, frame
+from pyfuthark.decomposition.labels import Labels, Table, frame, ids_of
 from pyfuthark.decomposition.model import Model
 from pyfuthark.decomposition.settings import Missing, Settings, check_ties, optional_count, switch
+from pyfuthark.decomposition.value_notices import about_values
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted
 
@@ -32,6 +34,8 @@ def pca(
     missing: Missing = "raise",
     min_value: float | None = None,
     min_samples: int | float | None = None,
+    batch: object = None,
+    keep: object = None,
     threads: int | None = None,
 ) -> Model:
     """The exact principal components of quantile-normalised samples.
@@ -47,11 +51,14 @@ def pca(
         log2: Start with log2(x + 1), as counts need.
         top: Keep only this many features: those that vary most after normalisation.
         scale: Give every feature unit variance, leaving out the constant ones.
-        missing: Refuse NaN ("raise"), or, after normalisation, "drop" incomplete features or
-            give each missing value its feature's "mean".
+        missing: Refuse NaN ("raise"), or, after normalisation, "drop" incomplete features,
+            give each missing value its feature's "mean", or one that is "low" in its sample.
         min_value: Before all else, keep only the features that reach this value...
         min_samples: ...in this many samples (1 by default), or this fraction of them if it is a
             float. Without `min_value`, any observed value counts.
+        batch: A label for each sample. The batches' effects are removed after normalisation, as
+            by limma's `removeBatchEffect`. A Series is joined on id.
+        keep: What that must leave alone: labels, or a table of covariates.
         threads: The default is every usable core.
 
     Example:
@@ -60,29 +67,48 @@ def pca(
     """
     settings = Settings(quantile, ties, log2, top, scale, missing, min_value, min_samples)
     asked = optional_count("n_components", n_components)
-    return Model(fit_matrix(x, asked, settings, optional_count("threads", threads)))
+    threads = optional_count("threads", threads)
+    return Model(fit_matrix(x, asked, settings, threads, batch, keep))
 
 
-def fit_matrix(x: object, asked: int | None, settings: Settings, threads: int | None) -> Fit:
+def fit_matrix(
+    x: object,
+    asked: int | None,
+    settings: Settings,
+    threads: int | None,
+    batch: object = None,
+    keep: object = None,
+) -> Fit:
+    """`batch` and `keep` are as for `pca`, or `batch` is the `Batches` of both."""
     labels = None
     if is_dask_array(x):
         from pyfuthark.decomposition.dask import blocks, fitting
 
+        refuse_batch_in_blocks(batch, keep)
         matrix = blocks.whole_samples(x)
         k = _components_to_fit(asked, matrix.shape, settings)
-        fit, counts = fitting.fit(matrix, k, settings, threads)
+        fit, remarks = fitting.fit(matrix, k, settings, threads)
     else:
         values, labels = as_matrix(x)
         k = _components_to_fit(asked, values.shape, settings)
+        batches = batches_for(batch, keep, len(values), labels)
         with naming_bad_values(values, Demands.of_fit(settings), labels):
-            fit = kernel.fit(values, k, settings, threads=threads)
-        counts = not settings.log2 and notices.looks_like_counts(values)
+            fit = kernel.fit(values, k, settings, batches, threads=threads)
+        remarks = about_values(values, settings)
     _check_outcome(fit, asked)
     fit = replace(fit, labels=labels)
-    remarks = tuple(notices.about_fit(fit, counts=counts))
+    remarks += notices.about_fit(fit)
     for remark in remarks:
         notice(remark)
-    return replace(fit, notices=remarks)
+    return replace(fit, notices=tuple(remarks))
+
+
+def batches_for(batch: object, keep: object, n: int, labels: Labels | None) -> Batches | None:
+    if isinstance(batch, Batches) or (batch is None and keep is None):
+        return batch
+    from pyfuthark.decomposition.batch_labels import given_batches  # which needs pandas
+
+    return given_batches(batch, keep, ids_of(n, labels))
 
 
 def quantile_normalize(
@@ -123,18 +149,18 @@ def quantile_normalize(
     return _as_given(_normalize(values, given, ties, log2, threads, labels), labels)
 
 
-def filter_and_normalize(x: object, settings: Settings, threads: int | None) -> Table:
+def adjusted(x: object, settings: Settings, batches: Batches | None, threads: int | None) -> Table:
     """The features of `x` that pass the filter, as a fit has them before it chooses and centres."""
     values, labels = as_matrix(x)
     check_rankable(values.shape[1])
     with naming_bad_values(values, Demands(ranked=True, log2=settings.log2), labels):
         kept = kernel.kept_features(values, settings, threads=threads)
-        normalized, _ = kernel.normalize(
-            values, ties=settings.ties, log2=settings.log2, kept=kept, threads=threads
-        )
-    if labels is not None and kept is not None:
-        labels = replace(labels, features=labels.features[kept])
-    return _as_given(normalized, labels)
+        normalized = kernel.adjusted(values, settings, kept, batches, threads=threads)
+    kept = kernel.columns_of(kept, values.shape[1])
+    if settings.missing == "low" and (unseen := np.isnan(normalized[0])).any():
+        notice(f"left out {counted(unseen.sum(), 'feature')} for having no observed value")
+        normalized, kept = normalized[:, ~unseen], kept[~unseen]
+    return _as_given(normalized, labels and replace(labels, features=labels.features[kept]))
 
 
 def _as_given(values: Floats, labels: Labels | None) -> Table:

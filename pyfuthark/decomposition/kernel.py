@@ -6,13 +6,14 @@ results have its type. The same input gives the same bits on any number of threa
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.binding.shipped import shipped_program
+from pyfuthark.decomposition.batches import NO_DESIGN, Batches
 from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Missing, Settings
 from pyfuthark.decomposition.settings import Ties as Ties
@@ -129,6 +130,9 @@ class Fit:
     notices: tuple[str, ...] = ()
     sheet: "pd.DataFrame | None" = None
     """What is known of the samples, in their order: scales as floats, and the rest categorical."""
+    batches: Batches | None = None
+    shifts: Floats | None = None
+    """Batches by u: what was subtracted from each batch's samples."""
 
     def sample_ids(self) -> "pd.Index[Any]":
         import pandas as pd
@@ -142,7 +146,14 @@ class Fit:
         return [self.labels.symbols.get(feature, "") for feature in used]
 
 
-def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) -> Fit:
+def fit(
+    x: Floats,
+    k: int,
+    settings: Settings,
+    batches: Batches | None = None,
+    *,
+    threads: int | None = None,
+) -> Fit:
     """The first `k` principal components of `x`, which has at least two samples.
 
     The result has min(k, n - 1, u) components, so fewer than `k` when too few features survive,
@@ -151,9 +162,11 @@ def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) ->
     x = _in_rows(x, threads)
     kept = kept_features(x, settings, threads=threads)
     options = options_of(settings, x.shape[1])
-    result = _call("fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options)
+    result = _call(
+        "fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options, _design(batches)
+    )
     accept(result["refusal"].name, x.dtype, kept)
-    return fit_of(
+    found = fit_of(
         result["model"],
         result["features"],
         Measures.of(result["census"], result["measures"], len(result["features"]["used"])),
@@ -164,6 +177,11 @@ def fit(x: Floats, k: int, settings: Settings, *, threads: int | None = None) ->
         settings=settings,
         n_features=x.shape[1],
     )
+    if batches is None:
+        return found
+    # A model is passed round, so it does not keep the covariates' values.
+    shifts = result["shifts"].reshape(len(batches.levels), len(found.used))
+    return replace(found, batches=replace(batches, covariates={}), shifts=shifts)
 
 
 def fit_of(
@@ -247,29 +265,55 @@ def normalize(
     A given `target` is finite, ascending and of any length from 1. NaN in `x` stays NaN.
     Raises `BadValueError`.
     """
-    options = options_of(Settings(ties=ties, log2=log2, missing="drop"), x.shape[1])
-    result = _call("normalize", threads, x, columns_of(kept, x.shape[1]), _like(x, target), options)
-    accept(result["refusal"].name, x.dtype, kept)
+    result = _normalize(
+        x, Settings(ties=ties, log2=log2, missing="drop"), kept, target, None, threads
+    )
     return result["normalized"], result["target"]
 
 
+def adjusted(
+    x: Floats,
+    settings: Settings,
+    kept: Integers | None,
+    batches: Batches | None,
+    *,
+    threads: int | None = None,
+) -> Floats:
+    """`normalize`, then any low filling and batch removal. Other NaN stays NaN."""
+    missing: Missing = "low" if settings.missing == "low" else "drop"
+    values: Floats = _normalize(
+        x, replace(settings, missing=missing), kept, None, batches, threads
+    )["normalized"]
+    return values
+
+
 def project(
-    x: Floats, fit: Fit, *, missing: Missing = "raise", threads: int | None = None
+    x: Floats,
+    fit: Fit,
+    batch: Integers | None = None,
+    *,
+    missing: Missing = "raise",
+    threads: int | None = None,
 ) -> Floats:
     """Scores (n by k) of new samples, which have the columns that `fit.kept` and `fit.used` index.
 
     The model's arrays are converted to the type of `x`. A used feature may be NaN only if `missing`
-    is "mean". Raises as `accept` does.
+    fills it. `batch` has each sample's row of `fit.shifts`. Raises as `accept` does.
     """
-    scores: Floats = _project(x, fit, missing, threads, measured=False)["scores"]
+    scores: Floats = _project(x, fit, batch, missing, threads, measured=False)["scores"]
     return scores
 
 
 def assess(
-    x: Floats, fit: Fit, *, missing: Missing = "raise", threads: int | None = None
+    x: Floats,
+    fit: Fit,
+    batch: Integers | None = None,
+    *,
+    missing: Missing = "raise",
+    threads: int | None = None,
 ) -> tuple[Floats, Measures]:
     """`project`, with the samples' measures."""
-    result = _project(x, fit, missing, threads, measured=True)
+    result = _project(x, fit, batch, missing, threads, measured=True)
     return result["scores"], Measures.of(result["census"], result["measures"], len(fit.used))
 
 
@@ -316,8 +360,34 @@ def accept(refusal: str, dtype: np.dtype[Any], kept: Integers | None = None) -> 
         }[refusal]
 
 
+def _design(batches: Batches | None) -> Record:
+    return NO_DESIGN if batches is None else batches.design()
+
+
+def _normalize(
+    x: Floats,
+    settings: Settings,
+    kept: Integers | None,
+    target: Floats | None,
+    batches: Batches | None,
+    threads: int | None,
+) -> Record:
+    columns, options = columns_of(kept, x.shape[1]), options_of(settings, x.shape[1])
+    result: Record = _call(
+        "normalize", threads, x, columns, _like(x, target), options, _design(batches)
+    )
+    accept(result["refusal"].name, x.dtype, kept)
+    return result
+
+
 def _project(
-    x: Floats, fit: Fit, missing: Missing, threads: int | None, *, measured: bool
+    x: Floats,
+    fit: Fit,
+    batch: Integers | None,
+    missing: Missing,
+    threads: int | None,
+    *,
+    measured: bool,
 ) -> Record:
     model = {
         "target": _like(x, fit.target),
@@ -325,10 +395,20 @@ def _project(
         "mean": _like(x, fit.basis[0]),
         "deviation": _like(x, fit.deviations),
         "components": _like(x, fit.components),
+        "shifts": np.zeros((0, len(fit.used))) if fit.shifts is None else fit.shifts,
     }
     options = {**options_of(fit.settings, x.shape[1]), "missing": missing}
     columns = columns_of(fit.kept, x.shape[1])
-    result: Record = _call("project", threads, x, columns, model, options, measured)
+    result: Record = _call(
+        "project",
+        threads,
+        x,
+        columns,
+        model,
+        NO_DESIGN["batch"] if batch is None else batch,
+        options,
+        measured,
+    )
     accept(result["refusal"].name, x.dtype, fit.kept)
     return result
 

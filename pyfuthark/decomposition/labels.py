@@ -29,6 +29,13 @@ def frame(values: NDArray[Any], index: Any, columns: Any, *, copy: bool = False)
     return pd.DataFrame(values, index=index, columns=columns, copy=copy)
 
 
+def ids_of(n_samples: int, labels: Labels | None) -> "pd.Index[Any]":
+    """Samples with no ids are known by their rows."""
+    import pandas as pd
+
+    return pd.RangeIndex(n_samples) if labels is None else labels.samples
+
+
 def spelled(ids: "pd.Index[Any]") -> list[str]:
     """The ids as text, which is how files and saved models hold them."""
     return list(map(str, ids.tolist()))

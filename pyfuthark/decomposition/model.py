@@ -12,7 +12,7 @@ from pyfuthark.decomposition import projection, storage
 from pyfuthark.decomposition.kernel import Fit, Floats
 from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
 from pyfuthark.decomposition.quality import Assessment, spreads
-from pyfuthark.decomposition.settings import Filling
+from pyfuthark.decomposition.settings import Filling, switch
 from pyfuthark.errors import notice
 from pyfuthark.support.files import StrPath
 from pyfuthark.support.wording import counted
@@ -89,6 +89,12 @@ class Model:
         return None if self._fit.target is None else self._fit.target.copy()
 
     @cached_property
+    def shifts(self) -> Table | None:
+        """Batches by u: what was subtracted from each batch's samples. None without `batch`."""
+        shifts = self._fit.shifts
+        return None if shifts is None else self._labelled(shifts, "batches", "features")
+
+    @cached_property
     def design(self) -> Table:
         """n by k+1: a column of ones, then the scores."""
         return self._labelled(self._fit.design, "samples", "terms")
@@ -116,21 +122,33 @@ class Model:
         return Assessment.of_fitted(self._fit).table(self._fit)
 
     def transform(
-        self, x: object, *, missing: Filling = "raise", threads: int | None = None
+        self,
+        x: object,
+        *,
+        missing: Filling = "raise",
+        batch: object = None,
+        threads: int | None = None,
     ) -> Table:
         """The scores of new samples, mapped to the fitted target and components.
 
         Features are matched by id if both the model and `x` have ids, and by position otherwise.
-        With `missing="mean"`, the model's means stand in for absent features and missing values.
+        With `missing="mean"`, the model's means stand in for absent features and missing values,
+        and with "low", a sample's own low values. A model that removed a `batch` needs the new
+        samples' batches, each of which must be a fitted one.
         A DataFrame gives a DataFrame, and a Dask array a Dask array that is not yet computed.
         """
-        return projection.transform(self._fit, x, missing, threads)
+        return projection.transform(self._fit, x, missing, threads, batch)
 
     def assess(
-        self, x: object, *, missing: Filling = "raise", threads: int | None = None
+        self,
+        x: object,
+        *,
+        missing: Filling = "raise",
+        batch: object = None,
+        threads: int | None = None,
     ) -> "pd.DataFrame":
         """As `quality`, for new samples, which are taken as `transform` takes them."""
-        return projection.assess(self._fit, x, missing, threads).table(self._fit)
+        return projection.assess(self._fit, x, missing, threads, batch).table(self._fit)
 
     def associations(
         self,
@@ -139,6 +157,7 @@ class Model:
         categorical: Names = (),
         numeric: Names = (),
         id_column: str | None = None,
+        p_values: bool = False,
     ) -> "pd.DataFrame":
         """Adjusted R² of each component on each column of `samples`, on total and on detected.
 
@@ -147,11 +166,17 @@ class Model:
             categorical: Columns whose numbers are only labels.
             numeric: Columns whose numbers are a scale, however few they are.
             id_column: The column with the samples' ids, if more than one could be.
+            p_values: Give F-test p-values instead, adjusted by Benjamini-Hochberg over the table.
+
+        The table's `attrs["samples"]` has the number of samples behind each row.
         """
+        p_values = switch("p_values", p_values)
         study, _ = self._study(samples, id_column, categorical=categorical, numeric=numeric)
         if not self._fit.measures.are_known:
             notice(storage.UNMEASURED)
-        return cast("pd.DataFrame", study.associations)
+        table = cast("pd.DataFrame", study.significance if p_values else study.associations)
+        table.attrs["samples"] = cast("pd.Series[int]", study.sample_counts).to_dict()
+        return table
 
     def plot(
         self,
@@ -250,13 +275,14 @@ class Model:
     def _study(
         self, samples: object = None, id_column: str | None = None, **named: Any
     ) -> "tuple[Study, Roles]":
-        from pyfuthark.decomposition.studies import Roles, study, typed_sheet
+        from pyfuthark.decomposition.studies import Roles, study, typed_sheet, with_sheet_notices
         from pyfuthark.samples.sheets import read_sheets
 
         fit, roles = self._fit, Roles(id_column, **named)
         sheet = typed_sheet(read_sheets(samples), fit.sample_ids(), roles, kept=fit.sheet)
         roles = roles.spelled_as_in(sheet)
-        return study(fit, sheet, roles), roles
+        seen = study(fit, sheet, roles)
+        return (seen if samples is None else with_sheet_notices(seen, fit, sheet)), roles
 
     def _labelled(self, values: Floats, *axes: str) -> Table:
         values, labels = values.copy(), self._fit.labels
@@ -270,6 +296,7 @@ class Model:
             "features": labels.features[self._fit.used],
             "components": components,
             "terms": ["unity", *components],
+            "batches": self._fit.batches and list(self._fit.batches.levels),
         }
         if len(axes) == 1:
             return pd.Series(values, index=ids[axes[0]])

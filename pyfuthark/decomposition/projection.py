@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
+from pyfuthark.decomposition.batches import refuse_batch_in_blocks
 from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
-from pyfuthark.decomposition.kernel import Fit, Floats, Measures
-from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
+from pyfuthark.decomposition.kernel import Fit, Floats, Integers, Measures
+from pyfuthark.decomposition.labels import Labels, Table, component_names, frame, ids_of
 from pyfuthark.decomposition.matching import ABSENT, match_features
 from pyfuthark.decomposition.notices import about_outliers
 from pyfuthark.decomposition.quality import FEWEST_JUDGED, Assessment, OutlierMap
 from pyfuthark.decomposition.settings import Filling, check_choice, optional_count
 from pyfuthark.decomposition.storage import UNMEASURED
 from pyfuthark.errors import notice
-from pyfuthark.support.wording import counted, quoted
+from pyfuthark.support.wording import counted, listed, quoted
 
 _Result = TypeVar("_Result")
 
@@ -38,6 +39,7 @@ class _Projector:
     fit: Fit
     missing: Filling
     threads: int | None
+    batch: Integers | None = None
 
     def run(
         self,
@@ -50,7 +52,9 @@ class _Projector:
         n_gaps = self._count_gaps(values, labels, first_row) if self.missing == "mean" else 0
         demands = Demands.of_transform(self.fit.settings, self.fit.used, self.missing)
         with naming_bad_values(values, demands, labels, first_row):
-            result = compute(values, self.fit, missing=self.missing, threads=self.threads)
+            result = compute(
+                values, self.fit, self.batch, missing=self.missing, threads=self.threads
+            )
         return result, n_gaps
 
     def _count_gaps(self, values: Floats, labels: Labels | None, first_row: int) -> int:
@@ -67,8 +71,8 @@ class _Projector:
         return int(gaps.sum())
 
 
-def transform(model: Fit, x: object, missing: Filling, threads: int | None) -> Table:
-    threads = _checked(missing, threads)
+def transform(model: Fit, x: object, missing: Filling, threads: int | None, batch: object) -> Table:
+    threads = _checked(model, x, missing, threads, batch)
     k = len(model.components)
     if is_dask_array(x):
         from pyfuthark.decomposition.dask import mapping
@@ -77,28 +81,29 @@ def transform(model: Fit, x: object, missing: Filling, threads: int | None) -> T
         return mapping.map_samples(x, project, k)
 
     values, labels, fit, n_absent = _line_up(model, *as_matrix(x), missing)
-    projector = _Projector(fit, missing, threads)
+    projector = _Projector(fit, missing, threads, _batch_codes(model, batch, len(values), labels))
     scores, n_gaps = projector.run(kernel.project, values, labels)
-    _tell_filled(model, len(values), n_absent, n_gaps)
+    _tell_filled(model, missing, len(values), n_absent, n_gaps)
     if labels is None or not labels.tables:
         return scores
     return frame(scores, labels.samples, component_names(k))
 
 
 def assess(
-    model: Fit, x: object, missing: Filling, threads: int | None, ids: Any = None
+    model: Fit, x: object, missing: Filling, threads: int | None, batch: object, ids: Any = None
 ) -> Assessment:
     """`ids` are for samples that have none of their own."""
     import pandas as pd
 
-    threads = _checked(missing, threads)
+    threads = _checked(model, x, missing, threads, batch)
     if is_dask_array(x):
         scores, measures, n_gaps = _measure_blocks(model, x, missing, threads)
         n_absent = 0
     else:
         given, given_labels = as_matrix(x)
         values, labels, fit, n_absent = _line_up(model, given, given_labels, missing)
-        projector = _Projector(fit, missing, threads)
+        codes = _batch_codes(model, batch, len(values), labels)
+        projector = _Projector(fit, missing, threads, codes)
         (scores, measures), n_gaps = projector.run(kernel.assess, values, labels)
         if values is not given:
             total, detected, n_missing = kernel.census(given, threads=threads)
@@ -106,7 +111,7 @@ def assess(
                 measures, total=total, detected=detected, missing=n_missing + n_absent
             )
         ids = ids if labels is None else labels.samples
-    _tell_filled(model, len(scores), n_absent, n_gaps)
+    _tell_filled(model, missing, len(scores), n_absent, n_gaps)
 
     ids = pd.RangeIndex(len(scores)) if ids is None else ids
     if (rule := OutlierMap.of(model)) is None:
@@ -116,18 +121,36 @@ def assess(
     distances = rule.distances(scores, measures.residual)
     flags = rule.flags(distances)
     if flags.any():
-        notice(about_outliers(flags, ids, "the model's own samples", "model.assess"))
+        notice(about_outliers(flags, ids, "the model's own samples"))
     return Assessment(scores, ids, measures, distances, flags)
 
 
-def _checked(missing: object, threads: object) -> int | None:
-    check_choice("missing", missing, "raise", "mean")
+def _checked(model: Fit, x: object, missing: object, threads: object, batch: object) -> int | None:
+    check_choice("missing", missing, "raise", "mean", "low")
+    if is_dask_array(x):
+        refuse_batch_in_blocks(batch, model.batches)
+    if model.batches is None and batch is not None:
+        raise ValueError("the model was fitted with no batch, so it has none to remove")
+    if model.batches is not None and batch is None:
+        raise ValueError(
+            f"the model removes {quoted(model.batches.name)}, so each new sample must name its "
+            f"batch, with batch= (--samples and --batch): one of {listed(model.batches.levels)}"
+        )
     return optional_count("threads", threads)
 
 
+def _batch_codes(model: Fit, batch: object, n: int, labels: Labels | None) -> Integers | None:
+    if model.batches is None:
+        return None
+    from pyfuthark.decomposition.batch_labels import codes_in, given_labels  # which needs pandas
+
+    ids = ids_of(n, labels)
+    return codes_in(model.batches.levels, *given_labels(batch, ids), ids)
+
+
 def _needed(fit: Fit) -> NDArray[np.int64]:
-    """A sample's ranks depend on all its features, so normalisation needs the unused ones too."""
-    if not fit.settings.quantile:
+    """A sample's ranks and its low values depend on all its features, even the unused ones."""
+    if not fit.settings.quantile and fit.settings.missing != "low":
         return fit.used
     return kernel.columns_of(fit.kept, fit.n_features)
 
@@ -138,7 +161,7 @@ def _line_up(model: Fit, values: Floats, labels: Labels | None, missing: Filling
         return _LinedUp(values, labels, model)
     needed = _needed(model)
     features = model.labels.features
-    columns = match_features(features, labels.features, needed, fill=missing == "mean")
+    columns = match_features(features, labels.features, needed, fill=missing != "raise")
     if values.shape[1] == model.n_features and np.array_equal(columns, needed):
         return _LinedUp(values, labels, model)
     absent = columns == ABSENT
@@ -192,10 +215,11 @@ def _measure_blocks(
     return np.concatenate(scores), Measures.joined(measures), sum(gaps)
 
 
-def _tell_filled(model: Fit, n_samples: int, n_absent: int, n_gaps: int) -> None:
-    """`n_gaps` includes the values of the absent features."""
+def _tell_filled(model: Fit, missing: Filling, n_samples: int, n_absent: int, n_gaps: int) -> None:
+    """`n_gaps` are those that a mean fills, the values of the absent features among them."""
     needed = counted(len(_needed(model)), "feature")
-    n_missing = n_gaps - n_absent * n_samples
+    n_missing = max(n_gaps - n_absent * n_samples, 0)
     counts = {"absent feature": n_absent, "missing value": n_missing}
     if filled := " and ".join(counted(count, noun) for noun, count in counts.items() if count):
-        notice(f"the model's means stand in for {filled}, among the {needed} that it needs")
+        values = "low values" if missing == "low" else "the model's means"
+        notice(f"{values} stand in for {filled}, among the {needed} that it needs")

@@ -25,6 +25,9 @@ _ROUNDINGS = 16
 _FALSE_ALARMS = 0.01
 # Over thousands of features, distances vary so little that a few percent would be significant.
 _LEAST_TIMES_THE_MEDIAN = 1.75
+_FEW_SAMPLES = 12
+_FEATURES_A_SAMPLE = 10
+_LEAST_TIMES_AMONG_FEW = 1.9
 _MAD_TO_DEVIATION = 1.4826
 # What many components of no variance leave can add up to a few times the size of one.
 _ABOVE_ROUNDING = 4
@@ -95,6 +98,11 @@ class OutlierMap:
 
         most_along = max(_robust_limit(fitted.along, z), least_along)
         most_across = max(_robust_limit(fitted.across, z), _ABOVE_ROUNDING * noise)
+        if n < _FEW_SAMPLES and len(fit.used) >= _FEATURES_A_SAMPLE * n:
+            across = _allowing_for_reach(scores, fit.measures.residual, noise)
+            most = max(_robust_limit(across, z, _LEAST_TIMES_AMONG_FEW), _ABOVE_ROUNDING * noise)
+            # In the unit that lets one cut-off serve new samples too.
+            fitted = fitted._replace(across=across * (most_across / most if most else 1))
         return cls(spread, yardstick, scores, fitted, most_along, most_across)
 
     def flags(self, distances: Distances) -> Flags:
@@ -180,12 +188,32 @@ def _left_out(
     return distances
 
 
-def _robust_limit(distances: Doubles, z: float) -> float:
+def _allowing_for_reach(scores: Floats, residual: Doubles, noise: float) -> Doubles:
+    """Each sample's distance from a fit to the others, over the length of that fit's weights.
+
+    Among few samples, one often lies beyond the rest. It is then reached only by large weights,
+    which multiply the others' noise. In the terms of `_left_out`, the weights' squares add up to
+    the sum of u² / eigenvalue², over the square of the sum of u² / eigenvalue.
+    """
+    n, unit = len(scores), max(float(np.abs(scores).max()), 1e-300)
+    squares = (scores.astype(np.float64) / unit) ** 2
+    eigenvalues = squares.sum(axis=0)
+    real = eigenvalues > (n - 1) * (noise / unit) ** 2
+    u2, eigenvalues = squares[:, real] / eigenvalues[real], eigenvalues[real]
+    rest = squares[:, ~real].sum(axis=1) + (residual / unit) ** 2
+    free = 1 - 1 / n - u2.sum(axis=1)
+    free[(free < 1e-4) & (rest <= (noise / unit) ** 2)] = 0
+    later = free / np.maximum(rest, 1e-100)
+    first, second = (u2 @ eigenvalues**-power + free * later**power for power in (1, 2))
+    return np.asarray(unit * np.sqrt(np.abs(first) / np.maximum(np.abs(second), 1e-100)))
+
+
+def _robust_limit(distances: Doubles, z: float, times: float = _LEAST_TIMES_THE_MEDIAN) -> float:
     """To the power 2/3, distances are nearly normal (Wilson and Hilferty, 1931)."""
     normal = np.cbrt(thinned(distances)) ** 2
     median = _median(normal)
     limit = median + z * _MAD_TO_DEVIATION * _median(np.abs(normal - median))
-    return float(max(limit**1.5, _LEAST_TIMES_THE_MEDIAN * median**1.5))
+    return float(max(limit**1.5, times * median**1.5))
 
 
 def _normal_limit(q: int, n: int, z: float) -> float:

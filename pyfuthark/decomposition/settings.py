@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 Ties = Literal["midrank", "mean"]
-Missing = Literal["raise", "drop", "mean"]
-Filling = Literal["raise", "mean"]
+Missing = Literal["raise", "drop", "mean", "low"]
+Filling = Literal["raise", "mean", "low"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_ties(self.ties)
-        check_choice("missing", self.missing, "raise", "drop", "mean")
+        check_choice("missing", self.missing, "raise", "drop", "mean", "low")
         # NumPy's scalars become Python's own, which a saved model's JSON can hold.
         object.__setattr__(self, "top", optional_count("top", self.top))
         object.__setattr__(self, "min_value", _optional_number("min_value", self.min_value))
@@ -38,6 +38,11 @@ class Settings:
     @property
     def filters(self) -> bool:
         return self.min_value is not None or self.min_samples is not None
+
+    @property
+    def filling(self) -> Filling:
+        """What new samples need, to be treated as the fitted ones were."""
+        return "raise" if self.missing == "drop" else self.missing
 
     def least_samples(self, n_samples: int) -> int:
         """In how many samples a feature must reach `min_value`: 0 if there is no filter."""

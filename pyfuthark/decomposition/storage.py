@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.decomposition.batches import Batches
 from pyfuthark.decomposition.kernel import Fit, Measures
 from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Settings
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = "pyfuthark-model"
-VERSION = 2
+VERSION = 3
 
 UNMEASURED = (
     "the model was first saved in format 1, which lacks its samples' quality measures and box "
@@ -46,7 +47,7 @@ class _NewerVersionError(Exception):
 
 
 def write(path: StrPath, fit: Fit) -> None:
-    labels = fit.labels
+    labels, batches = fit.labels, fit.batches
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -62,8 +63,10 @@ def write(path: StrPath, fit: Fit) -> None:
         "measured": True,
         "notices": fit.notices,
         "sheet": None if fit.sheet is None else _packed_sheet(fit.sheet),
+        "batch": batches and {"name": batches.name, "levels": batches.levels, "kept": batches.kept},
     }
-    arrays = {name: getattr(fit, name) for name in (*_ARRAYS, "kept")}
+    arrays = {name: getattr(fit, name) for name in (*_ARRAYS, "kept", "shifts")}
+    arrays["batch"] = batches and batches.codes
     arrays |= {field.name: getattr(fit.measures, field.name) for field in fields(Measures)}
     arrays = {name: values for name, values in arrays.items() if values is not None}
     archive = io.BytesIO()
@@ -177,6 +180,10 @@ def _unpack(archive: Mapping[str, Any]) -> Fit:
         notices=tuple(map(str, header["notices"])) if header["measured"] else (UNMEASURED,),
         sheet=None if header["sheet"] is None else _unpacked_sheet(header["sheet"], n),
     )
+    if header["version"] >= 3 and header["batch"] is not None:
+        batches = _batches(header["batch"], archive["batch"], n)
+        shifts = _floats(archive, "shifts", len(batches.levels), u)
+        fit = replace(fit, batches=batches, shifts=shifts)
     return fit if header["features"] is None else replace(fit, labels=_labels(header, fit))
 
 
@@ -195,6 +202,14 @@ def _positions(archive: Mapping[str, Any], name: str, n_features: int) -> NDArra
     if positions.ndim != 1 or (np.diff(positions, prepend=-1, append=n_features) <= 0).any():
         raise ValueError(f"{name} is not a set of ascending positions below {n_features}")
     return positions
+
+
+def _batches(named: Mapping[str, Any], codes: NDArray[Any], n: int) -> Batches:
+    levels, kept = (tuple(map(str, named[key])) for key in ("levels", "kept"))
+    codes = codes.astype(np.int64, casting="safe")
+    if codes.shape != (n,) or not np.isin(codes, range(len(levels))).all():
+        raise ValueError("its batches do not fit its arrays")
+    return Batches(str(named["name"]), levels, codes, kept)
 
 
 def _measures(archive: Mapping[str, Any], n: int) -> Measures:

@@ -7,13 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyfuthark.decomposition.associations import associations
+from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.associations import associations, with_depth
+from pyfuthark.decomposition.batch_labels import batches_of
+from pyfuthark.decomposition.batches import Batches
 from pyfuthark.decomposition.kernel import Fit
 from pyfuthark.decomposition.labels import Labels, component_names, frame, spelled
 from pyfuthark.decomposition.quality import Assessment, OutlierMap, spreads
 from pyfuthark.decomposition.report.columns import MEASURES
 from pyfuthark.decomposition.report.markers import check_shapes_suffice
-from pyfuthark.decomposition.report.study import Rule, Samples, Study
+from pyfuthark.decomposition.report.study import Correction, Rule, Samples, Study
+from pyfuthark.decomposition.settings import Settings
+from pyfuthark.decomposition.sheet_notices import about_sheet
+from pyfuthark.errors import notice
 from pyfuthark.io.reading import numbered
 from pyfuthark.samples.covariates import covariates, find_column, find_columns
 from pyfuthark.samples.ids import are_row_numbers
@@ -31,6 +37,8 @@ class Roles(NamedTuple):
     color: str | None = None
     symbol: str | None = None
     show: Iterable[str] = ()
+    batch: str | None = None
+    keep: Iterable[str] = ()
 
     def spelled_as_in(self, sheet: pd.DataFrame) -> "Roles":
         """With the typed sheet's own spelling. A column that cannot serve is refused."""
@@ -45,11 +53,13 @@ class Roles(NamedTuple):
             find_columns(sheet.columns, names)
             for names in (self.categorical, self.numeric, self.show)
         )
-        return Roles(self.id_column, categorical, numeric, color, symbol, show)
+        batch = None if self.batch is None else find_column(sheet.columns, self.batch)
+        keep = [find_column(sheet.columns, name) for name in self.keep]
+        return Roles(self.id_column, categorical, numeric, color, symbol, show, batch, keep)
 
     @property
     def shown(self) -> set[str | None]:
-        return {self.color, self.symbol, *self.show}
+        return {self.color, self.symbol, *self.show, self.batch, *self.keep}
 
 
 def typed_sheet(
@@ -69,7 +79,19 @@ def typed_sheet(
     if fitted is not None and are_row_numbers(fitted):
         also = [""] * len(also)  # the rows of another matrix, of which the sheet says nothing
     given = join(sheets, ids, also, excluded, roles.id_column) if sheets else {}
-    return covariates(given, len(also) + len(ids), kept, roles.categorical, roles.numeric)
+    groups = roles.categorical if roles.batch is None else [*roles.categorical, roles.batch]
+    return covariates(given, len(also) + len(ids), kept, groups, roles.numeric)
+
+
+def batches_in(sheet: pd.DataFrame, roles: Roles, ids: "pd.Index[Any]") -> Batches | None:
+    """Of a typed sheet, and roles that are spelt as in it."""
+    if roles.batch is None:
+        return None
+    kept = {
+        name: sheet[name].to_numpy() if sheet[name].dtype.kind == "f" else sheet[name].array
+        for name in roles.keep
+    }
+    return batches_of(roles.batch, pd.Categorical(sheet[roles.batch]), kept, ids)
 
 
 def study(fit: Fit, sheet: pd.DataFrame, roles: Roles, new: Assessment | None = None) -> Study:
@@ -82,8 +104,9 @@ def study(fit: Fit, sheet: pd.DataFrame, roles: Roles, new: Assessment | None = 
     projected = _samples(fit, new, public.iloc[n:]) if new else None
 
     subject = projected or fitted
-    shares = associations(subject.scores, subject.quality, sheet.iloc[n if new else 0 :])
-    shares.loc[:, spreads(fit) == 0] = np.nan
+    columns = with_depth(sheet.iloc[n if new else 0 :], subject.quality)
+    # A component that is only rounding is made constant, and so gets no share.
+    found = associations(subject.scores * (spreads(fit) > 0), columns)
     symbols = fit.used_symbols()
     return Study(
         fitted=fitted,
@@ -94,11 +117,22 @@ def study(fit: Fit, sheet: pd.DataFrame, roles: Roles, new: Assessment | None = 
         n_features=fit.n_features,
         symbols=None if symbols is None else pd.Index(symbols),
         projected=projected,
-        associations=shares,
+        associations=found.shares,
+        significance=found.p_values,
+        sample_counts=found.sample_counts,
         notices=fit.notices,
         rule=_limits(rule) if rule else None,
         withheld=withheld,
+        correction=_correction(fit, own.ids),
     )
+
+
+def with_sheet_notices(seen: Study, fit: Fit, sheet: pd.DataFrame) -> Study:
+    """Give the notices that need the sheet, and add them to the study's."""
+    remarks = about_sheet(fit, sheet.iloc[: len(fit.design)])
+    for remark in remarks:
+        notice(remark)
+    return replace(seen, notices=[*seen.notices, *remarks])
 
 
 def with_ids_to_show(fit: Fit, features: "pd.Index[Any]") -> Fit:
@@ -124,6 +158,23 @@ def _samples(fit: Fit, seen: Assessment, sheet: pd.DataFrame) -> Samples:
         sheet=sheet.set_axis(seen.ids),
         distances=np.column_stack(seen.distances) if seen.distances else None,
     )
+
+
+def _correction(fit: Fit, ids: "pd.Index[Any]") -> Correction | None:
+    """The samples before are those of the model, with their shifts put back."""
+    if fit.batches is None or fit.shifts is None:
+        return None
+    batches = fit.batches
+    shifts = fit.shifts if fit.deviations is None else fit.shifts / fit.deviations
+    # They lie in the span of the components and the shifts, so these few coordinates say it all.
+    spanning = np.vstack([fit.components, shifts]).T
+    directions = np.transpose(np.linalg.qr(spanning, mode="r"))
+    k = len(fit.components)
+    before = fit.design[:, 1:] @ directions[:k] + directions[k:][batches.codes]
+    scores = kernel.fit(before, 2, Settings(quantile=False)).design[:, 1:]
+    labels = pd.Series(pd.Categorical.from_codes(batches.codes, pd.Index(batches.levels)), ids)
+    table = frame(scores, ids, component_names(scores.shape[1]))
+    return Correction(batches.name, labels, batches.kept, table)
 
 
 def _limits(rule: OutlierMap) -> Rule:

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from pyfuthark import reference
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.batches import Batches
 from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
-from pyfuthark.decomposition.fitting import pca
+from pyfuthark.decomposition.fitting import batches_for, fit_matrix
 from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.model import Model, spreads_of
-from pyfuthark.decomposition.settings import Filling, Missing, Settings
+from pyfuthark.decomposition.settings import Missing, Settings, optional_count
 from pyfuthark.errors import collected_notices
 from pyfuthark.reference import Array
 
@@ -62,35 +63,37 @@ def verify(
     missing: Missing = "raise",
     min_value: float | None = None,
     min_samples: int | float | None = None,
+    batch: object = None,
+    keep: object = None,
     threads: int | None = None,
 ) -> Verification:
     """Run `pca` with these arguments, and compare everything that it gives with NumPy's answer.
 
     The reference needs all of `x` in memory, several times over, even if it is a Dask array.
     """
-    model = pca(
-        x,
-        n_components,
-        quantile=quantile,
-        ties=ties,
-        log2=log2,
-        top=top,
-        scale=scale,
-        missing=missing,
-        min_value=min_value,
-        min_samples=min_samples,
-        threads=threads,
+    settings = Settings(quantile, ties, log2, top, scale, missing, min_value, min_samples)
+    asked, threads = (
+        optional_count("n_components", n_components),
+        optional_count("threads", threads),
     )
-    return verify_model(np.asarray(x) if is_dask_array(x) else x, model, threads=threads)
+    if not is_dask_array(x):
+        values, labels = as_matrix(x)
+        batch, keep = batches_for(batch, keep, len(values), labels), None
+    model = Model(fit_matrix(x, asked, settings, threads, batch, keep))
+    batches = batch if isinstance(batch, Batches) else None
+    return verify_model(np.asarray(x) if is_dask_array(x) else x, model, batches, threads=threads)
 
 
-def verify_model(x: object, model: Model, *, threads: int | None = None) -> Verification:
-    """Compare a model with NumPy's answer for `x`, the matrix that it was fitted to."""
+def verify_model(
+    x: object, model: Model, batches: Batches | None = None, *, threads: int | None = None
+) -> Verification:
+    """Compare a model with NumPy's answer for `x` and `batches`, which it was fitted to."""
     values, _ = as_matrix(x)
     settings, precision = model.settings, values.dtype.name
     # One component more than the model's shows whether its last is tied with the next.
     k = min(model.n_components + 1, model.n_samples - 1, model.n_features_used)
-    expected = reference.pca(values, k, **asdict(settings))
+    batch, keep = (batches.codes, batches.covariates) if batches else (None, None)
+    expected = reference.pca(values, k, **asdict(settings), batch=batch, keep=keep)
     kept = model.kept
 
     errors = {"features kept": _error(kept, expected.kept)} if settings.filters else {}
@@ -105,8 +108,11 @@ def verify_model(x: object, model: Model, *, threads: int | None = None) -> Veri
             )
             errors["target"] = _error(model.target, expected.target)
             errors["normalized values"] = _error(ours, expected.normalized)
-        chosen = expected.normalized[:, np.searchsorted(kept, model.used)]
-        right = expected.normalized[:, np.searchsorted(kept, expected.used)]
+        chosen = expected.adjusted[:, np.searchsorted(kept, model.used)]
+        right = expected.adjusted[:, np.searchsorted(kept, expected.used)]
+        if expected.shifts is not None and np.array_equal(model.used, expected.used):
+            size = np.nanmax(np.abs(right))
+            errors["batch shifts"] = _error(np.asarray(model.shifts), expected.shifts, size)
         errors["features used"] = _choice_error(chosen, right, settings, precision)
 
     if np.isfinite(errors.get("features used", np.inf)):
@@ -118,7 +124,7 @@ def verify_model(x: object, model: Model, *, threads: int | None = None) -> Veri
         answer = _Answer.of(expected, np.where(np.isnan(chosen), expected.mean, chosen), precision)
         errors |= _feature_errors(model, answer)
         errors |= _decomposition_errors(model, answer)
-        errors |= _transform_errors(model, answer, values, threads)
+        errors |= _transform_errors(model, answer, values, batches, threads)
         errors |= _quality_errors(model, answer, values, tallies)
 
     table = pd.DataFrame({"quantity": list(errors), "error": list(errors.values())})
@@ -229,19 +235,20 @@ def _decomposition_errors(model: Model, answer: _Answer) -> dict[str, float]:
 
 
 def _transform_errors(
-    model: Model, answer: _Answer, values: Floats, threads: int | None
+    model: Model, answer: _Answer, values: Floats, batches: Batches | None, threads: int | None
 ) -> dict[str, float]:
     """The fitted samples, sent through the model as new ones, but for those that it refuses."""
-    missing: Filling = "mean" if model.settings.missing == "mean" else "raise"
+    missing = model.settings.filling
     rows = np.ones(len(values), bool)
     if missing == "mean":
         needed = model.kept if model.settings.quantile else model.used
         rows = np.isnan(values[:, needed]).mean(axis=1) <= 0.5
     if not rows.any():
         return {}
+    batch = np.array(batches.levels, object)[batches.codes[rows]] if batches else None
     with collected_notices(quiet=True):
         try:
-            ours = model.transform(values[rows], missing=missing, threads=threads)
+            ours = model.transform(values[rows], missing=missing, batch=batch, threads=threads)
         except ValueError:
             return {"transform": np.inf}
     expected = answer.centred[rows] @ np.asarray(model.components, np.float64).T

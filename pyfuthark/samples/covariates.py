@@ -89,14 +89,14 @@ def covariates(
     for name in names:
         as_scale = True if name in scales else False if name in groups else None
         if name not in old:
-            typed[name] = _typed(name, given[name], as_scale)
+            typed[name] = typed_column(name, given[name], as_scale)
         elif name not in given and as_scale is None:
             typed[name] = old[name]
         else:
             texts, order = cells_of(name, texts_of(old[name]), old[name].dtype)
             new = given[name].texts if name in given else texts
             cells = Cells([text or kept for text, kept in zip(new, texts, strict=True)], order)
-            typed[name] = _typed(name, cells, order is None if as_scale is None else as_scale)
+            typed[name] = typed_column(name, cells, order is None if as_scale is None else as_scale)
     return pd.DataFrame(typed, index=pd.RangeIndex(n_samples))
 
 
@@ -119,7 +119,12 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def _typed(name: str, cells: Cells, as_scale: bool | None) -> Any:
+def names_batches(name: str) -> bool:
+    words = words_of(name)
+    return any(map(_BATCH.fullmatch, [*words, "".join(words)]))
+
+
+def typed_column(name: str, cells: Cells, as_scale: bool | None) -> Any:
     texts, order = cells
     counts = Counter(filter(None, texts))
     parsed = ((text, float(text)) for text in counts if _NUMBER.fullmatch(text))
@@ -158,8 +163,7 @@ def _names_groups(name: str) -> bool:
     if _QUANTITY.intersection(words):
         return False
     last = [word for word in words if word not in _NUMBERING][-1:]
-    is_batch = any(map(_BATCH.fullmatch, [*words, "".join(words)]))
-    return is_batch or any(map(_GROUP.fullmatch, last))
+    return names_batches(name) or any(map(_GROUP.fullmatch, last))
 
 
 def _natural_order(text: str) -> tuple[str, str]:

@@ -22,10 +22,10 @@ def quoted(name: object) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
-def listed(names: Iterable[object], most: int = 6) -> str:
+def listed(names: Iterable[object], most: int = 6, *, whole: bool = False) -> str:
     """The first few names, and how many more there are."""
     names = list(names)
-    shown = ", ".join(map(quoted, names[:most]))
+    shown = ", ".join(repr(str(name)) if whole else quoted(name) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 

@@ -12,13 +12,12 @@ from pyfuthark.cli.pca.options import (
     keep_ids_option,
     method_options,
     refuse_given,
+    sheet_options,
     taken,
     taken_method,
+    taken_roles,
 )
 from pyfuthark.cli.reading_options import READING
-
-_ROLES = ("sheet_id", "categorical", "numeric", "color", "symbol", "show")
-_MEASURES = ("total", "detected", "missing")  # which need no sheet
 
 
 @click.command()
@@ -30,8 +29,7 @@ _MEASURES = ("total", "detected", "missing")  # which need no sheet
     help="Write the tables, model.npz and report.html here.",
 )
 @method_options
-@click.option("--samples", type=PATH, metavar="SHEET", help="A sample sheet, joined on id.")
-@click.option("--sheet-id", metavar="COLUMN", help="The column of SHEET that holds the ids.")
+@sheet_options
 @click.option("--color", "--colour", metavar="COLUMN", help="Colour by this column of SHEET.")
 @click.option("--symbol", metavar="COLUMN", help="Shape the markers by this column of SHEET.")
 @click.option(
@@ -40,18 +38,6 @@ _MEASURES = ("total", "detected", "missing")  # which need no sheet
     metavar="COLUMN",
     help="Put this column of SHEET in the report and the model, even if it may identify a "
     "person.  [repeatable]",
-)
-@click.option(
-    "--categorical",
-    multiple=True,
-    metavar="COLUMN",
-    help="The numbers in this column of SHEET are labels.  [repeatable]",
-)
-@click.option(
-    "--numeric",
-    multiple=True,
-    metavar="COLUMN",
-    help="The numbers in this column of SHEET are a scale.  [repeatable]",
 )
 @click.option("--model", type=PATH, metavar="MODEL", help="Project FILE on this saved model.")
 @input_options
@@ -71,7 +57,7 @@ def command(files: tuple[Path, ...], simulated: bool, **options: Any) -> None:
     Without -o, the variance explained is printed and nothing is written.
 
     \b
-    pyfuthark pca counts.tsv --min-value 10 --min-samples 4 --log2 \\
+    pyfuthark pca counts.tsv --min-value 100 --min-samples 4 --log2 \\
         --samples sheet.csv --color group -o out
     """
     if bool(files) == simulated:
@@ -81,21 +67,15 @@ def command(files: tuple[Path, ...], simulated: bool, **options: Any) -> None:
     reading, method = taken(options, READING), taken_method(options)
     if options["model"]:
         fixed = tuple(name for name in METHOD if name != "missing")
-        refuse_given(fixed, "with --model, which has its own settings")
+        refuse_given((*fixed, "keep"), "with --model, which has its own settings")
         refuse_given(("verify",), "with --model: it checks a fit, not a projection")
         if method["missing"] == "drop":
             reason = "to drop features with --model, which needs them all: give --missing mean"
             refuse_given(("missing", "drop_missing"), reason)
 
-    if not options["samples"]:
-        # A saved model may keep a sheet of its own.
-        needing = ("sheet_id",) if options["model"] else _ROLES
-        unmet = tuple(name for name in needing if options[name] not in _MEASURES)
-        refuse_given(unmet, "without --samples, the sheet that has the column")
+    roles = taken_roles(options)
 
     from pyfuthark.cli.pca.run import Analysis, run
-    from pyfuthark.decomposition.studies import Roles
 
-    roles = Roles(*taken(options, _ROLES).values())
     if not run(Analysis(files, reading, method, roles, **options)):
         click.get_current_context().exit(1)

@@ -3,15 +3,21 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pyfuthark.cli.reading_options import Command, reading_options
 from pyfuthark.cli.threads import limit_libraries
 
+if TYPE_CHECKING:
+    from pyfuthark.decomposition.studies import Roles
+
 NORMALISING = ("min_value", "min_samples", "log2", "ties")
 METHOD = (*NORMALISING, "n_components", "quantile", "top", "scale", "missing")
+
+_ROLES = ("sheet_id", "categorical", "numeric", "color", "symbol", "show", "batch", "keep")
+_MEASURES = ("total", "detected", "missing")  # which need no sheet
 
 PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(min=1)
@@ -90,13 +96,27 @@ method_options = _together(
     ),
     click.option(
         "--missing",
-        type=click.Choice(["raise", "drop", "mean"], case_sensitive=False),
-        help="At a missing value, stop (raise, the default), drop its feature, or use the "
-        "feature's mean.",
+        type=click.Choice(["raise", "drop", "mean", "low"], case_sensitive=False),
+        help="At a missing value, stop (raise, the default), drop its feature, use the "
+        "feature's mean, or take it for too scarce to detect (low).",
     ),
     click.option("--drop-missing", is_flag=True, help="The same as --missing drop."),
     click.option("--top", type=_COUNT, metavar="N", help="Use the N most variable features."),
     click.option("--scale", is_flag=True, help="Give every feature unit variance."),
+)
+
+sheet_options = _together(
+    click.option("--samples", type=PATH, metavar="SHEET", help="A sample sheet, joined on id."),
+    click.option("--sheet-id", metavar="COLUMN", help="The column of SHEET that holds the ids."),
+    click.option("--batch", metavar="COLUMN", help="Remove the effect of this column of SHEET."),
+    *(
+        click.option(flag, multiple=True, metavar="COLUMN", help=f"{meaning}  [repeatable]")
+        for flag, meaning in {
+            "--keep": "Leave the effect of this column of SHEET alone while removing the batch.",
+            "--categorical": "The numbers in this column of SHEET are labels.",
+            "--numeric": "The numbers in this column of SHEET are a scale.",
+        }.items()
+    ),
 )
 
 input_options = _together(
@@ -127,6 +147,24 @@ def taken_method(options: dict[str, Any]) -> dict[str, Any]:
     if drop and method["missing"] not in (None, "drop"):
         raise click.UsageError(f"--drop-missing cannot be used with --missing {method['missing']}")
     return method | {"missing": "drop" if drop else method["missing"] or "raise"}
+
+
+def taken_roles(options: dict[str, Any]) -> "Roles":
+    """`taken`, for the options that name the sheet's columns."""
+    given = tuple(name for name in _ROLES if name in options)
+    if not options["batch"]:
+        refuse_given(("keep",), "without --batch, whose removal it limits")
+    if not options["samples"]:
+        # A saved model may keep a sheet of its own.
+        needing = ("sheet_id", "batch") if options.get("model") else given
+        drawn = [name for name in ("color", "symbol") if options.get(name) in _MEASURES]
+        unmet = tuple(name for name in needing if name not in drawn)
+        refuse_given(unmet, "without --samples, the sheet that has the column")
+
+    from pyfuthark.decomposition.studies import Roles
+
+    roles = taken(options, given)
+    return Roles(roles.pop("sheet_id"), **roles)
 
 
 def refuse_given(names: tuple[str, ...], reason: str) -> None:

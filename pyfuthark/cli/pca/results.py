@@ -23,6 +23,7 @@ TABLES = {
     "variance.tsv": "component",
     "quality.tsv": "sample",
     "associations.tsv": "covariate",
+    "significance.tsv": "covariate",
 }
 
 NEXT_STEPS = """\
@@ -38,12 +39,17 @@ _MOST_THREADS = 2
 def tables(fit: Fit, study: Study) -> dict[str, pd.DataFrame]:
     subject = study.parts[-1]
     assert study.associations is not None
+    assert study.significance is not None
+    loadings = pd.DataFrame(study.loadings.T, study.features, subject.scores.columns)
+    if study.symbols is not None:
+        loadings["symbol"] = study.symbols
     return {
         "scores.tsv": subject.scores,
-        "loadings.tsv": pd.DataFrame(study.loadings.T, study.features, subject.scores.columns),
+        "loadings.tsv": loadings,
         "variance.tsv": _variance(fit, study),
         "quality.tsv": subject.quality,
         "associations.tsv": study.associations,
+        "significance.tsv": study.significance.assign(samples=study.sample_counts),
     }
 
 

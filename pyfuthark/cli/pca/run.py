@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
-import pandas as pd
 
 import pyfuthark as pf
 from pyfuthark.cli.outputs import check_directory
 from pyfuthark.cli.pca import results
-from pyfuthark.cli.pca.source import Source, files_within, read_source
+from pyfuthark.cli.pca.sheet import read_with_sheet
+from pyfuthark.cli.pca.source import Source, files_within
 from pyfuthark.cli.progress import stage
 from pyfuthark.cli.terminal import say
 from pyfuthark.decomposition import projection, storage, studies
+from pyfuthark.decomposition.batches import Batches
 from pyfuthark.decomposition.fitting import fit_matrix
 from pyfuthark.decomposition.kernel import Fit
 from pyfuthark.decomposition.model import Model
@@ -25,8 +25,6 @@ from pyfuthark.decomposition.quality import Assessment
 from pyfuthark.decomposition.report.study import Study
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.errors import collected_notices
-from pyfuthark.samples.joining import are_named
-from pyfuthark.samples.sheets import read_sheets
 from pyfuthark.support.files import written_together
 
 if TYPE_CHECKING:
@@ -64,12 +62,20 @@ def run(asked: Analysis) -> bool:
         check_directory(asked.output, asked.outputs, inputs)
     saved = storage.read(asked.model) if asked.model else None
     with collected_notices() as reading_notices:
-        source, sheet = _read(asked, saved)
-    roles = asked.roles.spelled_as_in(sheet)
+        source, sheet, roles = read_with_sheet(
+            *(asked.files, asked.reading, asked.threads, asked.samples, asked.roles),
+            in_blocks=asked.scheduler is not None,
+            saved=saved,
+        )
+        batches = None if saved else studies.batches_in(sheet, roles, source.samples)
+    if asked.verify:
+        source.check_fits_in_memory("verify")
 
     def compute() -> tuple[Fit, Assessment | None]:
-        fit = saved or _fit(asked, source, threads)
-        return fit, _project(asked, source, saved, threads) if saved else None
+        if saved is None:
+            return _fit(asked, source, batches, threads), None
+        batch = sheet[roles.batch].array[len(saved.design) :] if roles.batch else None
+        return saved, _project(asked, source, saved, batch, threads)
 
     recording = pf.profile() if asked.profile else nullcontext()
     with collected_notices() as notices, _computing(asked, source) as threads, recording as profile:
@@ -77,13 +83,13 @@ def run(asked: Analysis) -> bool:
     if profile is not None and not source.in_blocks:
         from pyfuthark.profiling.diagnose import with_more_samples
 
-        with collected_notices():  # the same again
+        with collected_notices(quiet=True):
             profile = with_more_samples(profile, compute)
     study = studies.study(studies.with_ids_to_show(fit, source.features), sheet, roles, new)
-    study = replace(study, notices=notices)
+    study = studies.with_sheet_notices(replace(study, notices=notices), fit, sheet)
     fit = studies.keeping_named_columns(fit, fit.sheet if saved else sheet, roles, study)
 
-    verification = _verify(asked, source, fit) if asked.verify else None
+    verification = _verify(asked, source, fit, batches) if asked.verify else None
     passed = verification is None or verification.ok
     if asked.output and passed:
         report = _report(source, study, roles, reading_notices)
@@ -104,22 +110,6 @@ def run(asked: Analysis) -> bool:
     return passed
 
 
-def _read(asked: Analysis, saved: Fit | None) -> tuple[Source, pd.DataFrame]:
-    """The matrix, and the typed sheet of any saved model's samples and then of the matrix's."""
-    sheets = read_sheets(asked.samples, asked.reading["encoding"])
-    # A workbook that is its own sheet would name the features too.
-    is_apart = asked.samples and asked.samples.resolve() not in map(Path.resolve, asked.files)
-    in_sheet = partial(are_named, sheets, id_column=asked.roles.id_column) if is_apart else None
-    in_blocks = asked.scheduler is not None
-    source = read_source(asked.files, asked.reading, asked.threads, in_blocks, in_sheet)
-    if asked.verify:
-        source.check_fits_in_memory("verify")
-    kept, fitted = (saved.sheet, saved.sample_ids()) if saved else (None, None)
-    return source, studies.typed_sheet(
-        sheets, source.samples, asked.roles, kept=kept, fitted=fitted, excluded=source.left_out
-    )
-
-
 @contextmanager
 def _computing(asked: Analysis, source: Source) -> Iterator[int | None]:
     """Yields the `threads` to compute with."""
@@ -133,23 +123,25 @@ def _computing(asked: Analysis, source: Source) -> Iterator[int | None]:
             yield asked.threads
 
 
-def _fit(asked: Analysis, source: Source, threads: int | None) -> Fit:
+def _fit(asked: Analysis, source: Source, batches: Batches | None, threads: int | None) -> Fit:
     method = dict(asked.method)
     n_components = method.pop("n_components")
-    return fit_matrix(source.values, n_components, Settings(**method), threads)
+    return fit_matrix(source.values, n_components, Settings(**method), threads, batches)
 
 
-def _project(asked: Analysis, source: Source, fit: Fit, threads: int | None) -> Assessment:
+def _project(
+    asked: Analysis, source: Source, fit: Fit, batch: object, threads: int | None
+) -> Assessment:
     by_position = not (source.has_feature_ids or source.in_blocks)
     values = source.values.to_numpy() if by_position else source.values
-    return projection.assess(fit, values, asked.method["missing"], threads, source.samples)
+    return projection.assess(fit, values, asked.method["missing"], threads, batch, source.samples)
 
 
-def _verify(asked: Analysis, source: Source, fit: Fit) -> "Verification":
+def _verify(asked: Analysis, source: Source, fit: Fit, batches: Batches | None) -> "Verification":
     from pyfuthark.decomposition.verification import verify_model
 
     with stage("Verifying against NumPy"):
-        return verify_model(np.asarray(source.values), Model(fit), threads=asked.threads)
+        return verify_model(np.asarray(source.values), Model(fit), batches, threads=asked.threads)
 
 
 def _report(source: Source, study: Study, roles: studies.Roles, reading: list[str]) -> bytes:

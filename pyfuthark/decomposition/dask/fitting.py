@@ -18,8 +18,8 @@ from pyfuthark.decomposition.settings import Settings
 FEW_FEATURES = 2048
 
 
-def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[Fit, bool]:
-    """As `kernel.fit`, for blocks of whole samples, and whether they look like raw counts."""
+def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[Fit, list[str]]:
+    """As `kernel.fit`, for blocks of whole samples, and the notices on the first block's values."""
     check_workers()
     problem, dtype = Problem.of(x, settings, threads), working_type(x.dtype)
     kept = _kept_features(x, problem)
@@ -56,7 +56,7 @@ def fit(x: DaskArray, k: int, settings: Settings, threads: int | None) -> tuple[
         settings=settings,
         n_features=problem.n_features,
     )
-    return result, moments.looks_like_counts
+    return result, moments.notices
 
 
 def checked_blocks(x: DaskArray, problem: Problem, kept: Integers | None) -> Blocks:
@@ -86,7 +86,7 @@ def _plan_for(blocks: Blocks, problem: Problem, target: Doubles | None) -> Plan:
         "table": np.zeros(0) if target is None else call("table", target, threads=1),
         "fillings": np.zeros(0),
     }
-    if problem.settings.missing == "mean":
+    if problem.settings.missing in ("mean", "low"):
         parts = blocks.map(tasks.observed_means, shared(Plan(problem.threads, mapping)))
         means = parts.reduce("Means of the observed values", tasks.pool_means)
         mapping = mapping | {"fillings": call("fillings_of", means, threads=1)}

@@ -6,13 +6,14 @@ import numpy as np
 
 from pyfuthark.binding.program import context_of
 from pyfuthark.binding.shipped import shipped_program
-from pyfuthark.decomposition import kernel, notices
+from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.conversion import as_matrix
 from pyfuthark.decomposition.dask.blocks import DaskArray
 from pyfuthark.decomposition.kernel import Doubles as Doubles
 from pyfuthark.decomposition.kernel import Integers, Measures, Record
 from pyfuthark.decomposition.settings import Settings
+from pyfuthark.decomposition.value_notices import about_values
 
 # Spare memory that a context holds between calls. It counts against a worker's limit.
 _KEPT_BYTES = 48 << 20
@@ -46,12 +47,12 @@ class Block(NamedTuple):
     samples: Record
     census: Record
     target_share: Doubles
-    looks_like_counts: bool
+    notices: list[str]
 
 
 class Moments(NamedTuple):
     moments: Record
-    looks_like_counts: bool
+    notices: list[str]
 
 
 def call(entry: str, *arguments: object, threads: int | None) -> Any:
@@ -76,8 +77,8 @@ def check(samples: object, problem: Problem, kept: Integers | None, first_row: i
     block = result["block"] | {"refusal": result["block"]["refusal"].name}
     with naming_bad_values(x, Demands.of_fit(settings), first_row=first_row):
         kernel.accept(block["refusal"], x.dtype, kept)
-    counts = first_row == 0 and not settings.log2 and notices.looks_like_counts(x)
-    return Block(block, result["census"], result["share"], counts)
+    notices = about_values(x, settings) if first_row == 0 else []
+    return Block(block, result["census"], result["share"], notices)
 
 
 def target_share(block: Block) -> Doubles:
@@ -91,7 +92,7 @@ def observed_means(block: Block, plan: Plan) -> Record:
 
 def moments(block: Block, plan: Plan) -> Moments:
     found = call("moments", block.samples, plan.mapping, threads=plan.threads)
-    return Moments(found, block.looks_like_counts)
+    return Moments(found, block.notices)
 
 
 def cross_products(block: Block, plan: Plan) -> Doubles:
@@ -146,7 +147,7 @@ def pool_means(a: Record, b: Record) -> Record:
 
 
 def pool(a: Moments, b: Moments) -> Moments:
-    return Moments(call("pooled_moments", a.moments, b.moments, threads=1), a.looks_like_counts)
+    return Moments(call("pooled_moments", a.moments, b.moments, threads=1), a.notices)
 
 
 def _doubles(samples: object) -> Doubles:
