@@ -74,7 +74,7 @@ def test_a_version_1_file_still_opens(assert_close):
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"version": 3}, {}, "format version 3.*upgrade"),
+        ({"version": 4}, {}, "format version 4.*upgrade"),
         ({"format": "other"}, {}, "not a pyfuthark model"),
         ({"settings": {"ties": "dense"}}, {}, "ties must be"),
         ({"features": ["a"]}, {}, "ids do not fit"),
@@ -132,7 +132,7 @@ def test_a_cut_damaged_or_foreign_file_is_refused(table, tmp_path):
 
 
 @pytest.mark.parametrize("step", [41, pytest.param(1, marks=pytest.mark.exhaustive)])
-@pytest.mark.parametrize("name", ["model-v1.npz", "model-v2.npz"])
+@pytest.mark.parametrize("name", ["model-v1.npz", "model-v2.npz", "model-v3.npz"])
 def test_no_flipped_bit_or_cut_changes_a_model(name, step, tmp_path):
     """Version 1 has no checksum over its members' dates and the like, which change nothing."""
     whole, path = Path(__file__).with_name(name).read_bytes(), tmp_path / "model.npz"
@@ -222,3 +222,10 @@ def test_the_notices_of_the_fit_are_kept(table, tmp_path):
         pf.pca(table.assign(flat=1.0), quantile=False, scale=True).save(tmp_path / "model.npz")
     kept = pf.load_model(tmp_path / "model.npz")._study()[0].notices
     assert list(kept) == [str(warning.message) for warning in caught]
+
+
+def test_a_version_3_model_still_opens():
+    model = pf.load_model(Path(__file__).with_name("model-v3.npz"))
+    assert model.settings.missing == "low"
+    assert model.shifts == pytest.approx(np.array([[-5, 2], [5, -2]]))
+    assert model.transform([[0, 7], [10, 3]], batch=["x", "y"]).ravel() == pytest.approx([-1, -1])
