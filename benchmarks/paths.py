@@ -22,6 +22,7 @@ Job = Callable[[], Any]
 
 MISSING_SHARE = 0.01
 TOP = 2000
+BATCHES = 4
 
 
 def normalised(x: Matrix, target: Any = None, ties: str = "midrank") -> Matrix:
@@ -83,12 +84,22 @@ def script(x: Matrix, k: int, **options: Any) -> Matrix:
         gaps = np.isnan(y)
         y[gaps] = 0
         np.copyto(y, y.sum(axis=0) / (len(y) - gaps.sum(axis=0)), where=gaps)
+    if "batch" in options:
+        coded = np.vstack([np.eye(BATCHES - 1), -np.ones(BATCHES - 1)])[options["batch"]]
+        design = np.column_stack([np.ones(len(y)), options["keep"] == "treated", coded])
+        y -= coded @ (np.linalg.pinv(design)[2:] @ y)
     y -= y.mean(axis=0)
     if "top" in options:
         y = y.take(np.sort(np.einsum("ij,ij->j", y, y).argsort()[-options["top"] :]), axis=1)
     if options.get("scale"):
         y /= np.sqrt(np.einsum("ij,ij->j", y, y) / (len(y) - 1))
     return peers.decomposed(y, k)[0]
+
+
+def study(n: int) -> dict[str, Any]:
+    """Batches, and two groups that are spread over them."""
+    at = np.arange(n)
+    return {"batch": at * BATCHES // n, "keep": np.where(at % 2, "treated", "control")}
 
 
 def paths(x: Matrix, k: int) -> dict[str, Callable[[], tuple[Job, Job]]]:
@@ -125,6 +136,7 @@ def paths(x: Matrix, k: int) -> dict[str, Callable[[], tuple[Job, Job]]]:
         "top": lambda: fits(x, top=TOP),
         "scale": lambda: fits(x, scale=True),
         "filter": lambda: fits(x, min_value=6, min_samples=len(x) // 4),
+        "batch": lambda: fits(x, **study(len(x))),
         "float32": lambda: fits(x.astype(np.float32)),
         "Fortran order": lambda: fits(np.asfortranarray(x)),
         "DataFrame": lambda: fits(pd.DataFrame(x).add_prefix("gene")),
@@ -157,6 +169,9 @@ def main() -> None:
             leads.append(their_time / our_time)
             print(f"  {path:<16}{our_time:7.3f} s{their_time:7.3f} s{leads[-1]:6.2f}x", flush=True)
         judge("least lead", min(leads), least=1)
+        fits = {"plain": partial(pf.pca, x, k), "batch": partial(pf.pca, x, k, **study(len(x)))}
+        plain, corrected = race(fits, 9, 0.1).values()
+        judge("time with a batch, over that without", corrected / plain, most=1.3)
 
 
 if __name__ == "__main__":

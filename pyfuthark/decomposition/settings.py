@@ -54,7 +54,8 @@ class Settings:
 
 def check_choice(name: str, value: object, *choices: str) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+        *others, last = map(repr, choices)
+        raise ValueError(f"{name} must be {', '.join(others)} or {last}, not {value!r}")
 
 
 def check_ties(ties: object) -> None:

@@ -23,4 +23,5 @@ def simulated_matrix(samples: int = 200, features: int = 10_000) -> pd.DataFrame
         np.maximum(values, 0),  # a scanner's floor, which also gives the ranking some ties
         index=pd.Index(numbered("sample", samples), name="sample"),
         columns=pd.Index(numbered("feature", features), name="feature"),
+        copy=False,  # pandas 3 would copy it into Fortran's order
     )

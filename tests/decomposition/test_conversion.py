@@ -114,7 +114,7 @@ def test_bad_matrices_are_refused_with_the_cause(function, x, error, cause):
         ({"top": -1}, ValueError, "top must be at least 1"),
         ({"threads": 0}, ValueError, "threads must be at least 1"),
         ({"ties": "average"}, ValueError, "ties must be 'midrank' or 'mean', not 'average'"),
-        ({"missing": None}, ValueError, "missing must be 'raise' or 'drop'"),
+        ({"missing": None}, ValueError, "missing must be 'raise', 'drop'"),
         ({"scale": "no"}, TypeError, "scale must be True or False"),
     ],
 )

@@ -107,7 +107,7 @@ def test_a_sample_needs_half_of_the_features(table):
     blocks = da.from_array(half.reindex(columns=table.columns).to_numpy(), (3, -1))
     with pytest.raises(ValueError, match="sample 4 has 14 of"):
         model.transform(blocks, missing="mean").compute()
-    with pytest.raises(ValueError, match="missing must be 'raise' or 'mean', not 'drop'"):
+    with pytest.raises(ValueError, match="missing must be 'raise', 'mean' or 'low', not 'drop'"):
         model.transform(table, missing="drop")
 
 

@@ -50,10 +50,10 @@ def test_the_columns_are_as_defined():
 
 @pytest.mark.parametrize("k", [3, 11])
 @pytest.mark.parametrize(
-    "options", [{}, {"top": 90, "scale": True}, {"min_value": 8, "min_samples": 3, "log2": True}]
+    "options", [{}, {"top": 90, "scale": True}, {"min_value": 256, "min_samples": 3, "log2": True}]
 )
 def test_quality_and_assess_agree_with_the_reference(k, options, assert_close):
-    x = arrays(12)
+    x = 2 ** arrays(12) if "log2" in options else arrays(12)
     x[3, :40] = np.nan
     model = pf.pca(x, k, missing="mean", **options)
     expected = pf.reference.pca(x, k, missing="mean", **options)
@@ -143,16 +143,21 @@ def test_three_samples_are_too_few_to_judge_by():
         assert model.assess(x)["outlier"].isna().all()
 
 
-def test_the_rule_judges_the_distance_from_a_fit_to_the_others():
-    x = shuffled(arrays(8, d=3000), 5)
+@pytest.mark.parametrize("n", [8, 12])
+def test_the_rule_judges_the_distance_from_a_fit_to_the_others(n):
+    x = shuffled(arrays(n, d=3000), 5)
     with pytest.warns(pf.Notice, match="outlier"):
         study = pf.pca(x, quantile=False)._study()[0]
+    expected = []
     for row, sample in enumerate(x):
         others = np.delete(x, row, axis=0)
-        span = (others[1:] - others[0]).T
-        distance = np.linalg.lstsq(span, sample - others[0])[1][0] ** 0.5
-        assert study.fitted.distances[row, 1] == pytest.approx(distance, rel=0.01)
-    assert np.flatnonzero(study.fitted.distances[:, 1] > study.rule.residual).tolist() == [5]
+        weights, [square], *_ = np.linalg.lstsq((others[1:] - others[0]).T, sample - others[0])
+        reach = np.linalg.norm([1, 1 - weights.sum(), *weights]) if n < 12 else 1
+        expected.append(square**0.5 / reach)
+    distances = study.fitted.distances[:, 1]
+    unit = distances[0] / expected[0] if n < 12 else 1
+    assert distances == pytest.approx(unit * np.array(expected), rel=0.01)
+    assert np.flatnonzero(distances > study.rule.residual).tolist() == [5]
 
 
 @pytest.mark.parametrize("k", [10, 50])

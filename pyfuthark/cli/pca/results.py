@@ -11,6 +11,7 @@ from pyfuthark.decomposition.kernel import Fit
 from pyfuthark.decomposition.report import summary
 from pyfuthark.decomposition.report.study import Study
 from pyfuthark.support.wording import counted, duration, listed
+from pyfuthark.toolchain.locations import links
 
 if TYPE_CHECKING:
     from pyfuthark.decomposition.verification import Verification
@@ -114,12 +115,18 @@ def hottest_tasks(profile: "Profile", folder: Path | None) -> str:
 
 
 def _hottest_steps(stacks: pd.DataFrame) -> str:
-    """An entry point calls its job, which calls the method's steps."""
-    steps = [[*dict.fromkeys(functions), "", "", ""][2] for functions in stacks["functions"]]
+    steps = [_step(*row) for row in stacks[["stack", "functions"]].to_numpy()]
     times = stacks["sampled_ns"].groupby(steps).sum()
     shares = (times[times > 0] / times.sum()).drop("", errors="ignore").nlargest(_MOST_STEPS)
     listed = ", ".join(f"{step} {share:.0%}" for step, share in shares.items())
-    return f" Hottest steps: {listed}." if listed else ""
+    return f"\nHottest steps: {listed}." if listed else ""
+
+
+def _step(stack: str, functions: tuple[str, ...]) -> str:
+    """The function that an entry point, or its job in `pca.fut`, called in another file."""
+    files = [Path(file).name for file, _ in links(stack)]
+    calls = zip(functions, files, strict=True)
+    return next((function for function, file in calls if file not in (files[0], "pca.fut")), "")
 
 
 def _by_thread(chunks: pd.DataFrame) -> Iterator[str]:

@@ -57,7 +57,7 @@ def test_the_outputs_are_the_library_s_results_to_the_bit(pca):
     result = pca(MATRIX, "-k", 3, "--samples", SHEET, "--color", "Group", "-o", "new/out")
     out, model = Path("new/out"), pf.pca(pf.read_matrix(MATRIX), 3)
     names = ["associations.tsv", "loadings.tsv", "model.npz", "quality.tsv", "report.html"]
-    names += ["scores.tsv", "variance.tsv"]
+    names += ["scores.tsv", "significance.tsv", "variance.tsv"]
     assert sorted(path.name for path in out.iterdir()) == names
     assert (out / "scores.tsv").read_text().startswith("sample\tPC1\tPC2\tPC3\nsim_01\t")
     assert table(out / "scores.tsv").equals(model.scores)
@@ -68,6 +68,8 @@ def test_the_outputs_are_the_library_s_results_to_the_bit(pca):
     assert variance["cumulative_ratio"].equals(model.explained_variance_ratio.cumsum())
     assert table(out / "quality.tsv").equals(model.quality)
     assert table(out / "associations.tsv", na_values="NA").equals(model.associations(SHEET))
+    significance = table(out / "significance.tsv", na_values="NA")
+    assert significance.drop(columns="samples").equals(model.associations(SHEET, p_values=True))
     assert np.array_equal(pf.load_model(out / "model.npz").scores, model.scores)
     assert "high_dose" in (out / "report.html").read_text(encoding="utf-8")
     assert "24 samples and 500 of 500 features" in result.stdout

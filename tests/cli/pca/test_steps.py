@@ -1,9 +1,12 @@
 import re
 
+import numpy as np
 from click.testing import CliRunner
 
 import pyfuthark as pf
+from pyfuthark.binding.shipped import shipped_program
 from pyfuthark.cli.main import main
+from pyfuthark.cli.pca.results import hottest_tasks
 from pyfuthark.toolchain.shipped import source_path
 
 
@@ -16,3 +19,8 @@ def test_the_hottest_steps_are_those_of_the_method(tmp_path):
     assert all(f".{step} " in source_path("pca").read_text("utf-8") for step in steps)
     assert profile.stacks["samples"].sum() > 100
     assert len(profile.calls) == 1
+
+
+def test_turning_a_matrix_round_is_a_step_of_its_own():
+    profile = pf.diagnose(shipped_program("pca", None).transposed_f64, np.ones((10_000, 200)))
+    assert "Hottest steps: transposed " in hottest_tasks(profile, None)
