@@ -20,12 +20,12 @@ static inline void pf_note_callers_core(struct worker *worker) {
 }
 
 static void pf_leave_core(int core) {
-  static __thread uint64_t moved_at;
+  struct pf_per_thread *own = pf_this_thread();
   cpu_set_t allowed, others;
-  if (get_wall_time_ns() - moved_at < PF_MOVE_AT_MOST_EVERY_NS) {
+  if (get_wall_time_ns() - own->moved_at < PF_MOVE_AT_MOST_EVERY_NS) {
     return;
   }
-  moved_at = get_wall_time_ns();
+  own->moved_at = get_wall_time_ns();
   if (core >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     others = allowed;
     CPU_CLR(core, &others);

@@ -16,7 +16,6 @@ _END_OF_RUNTIME = "// End of context.h\n"
 # Each anchor, and the header to include right after it, in order.
 _INCLUDES = {
     "struct scheduler {\n": ["scheduler_fields.h"],
-    "__thread struct worker* worker_local = NULL;\n": ["cores.h"],
     "// End of scheduler.h\n": [
         "probe/probe.h",
         "guard/errors.h",
@@ -27,12 +26,14 @@ _INCLUDES = {
 }
 _AT_END = ["guard/calls.h", "guard/sharing.h", "guard/threads.h", "probe/exports.h"]
 
+_WORKER = "__thread struct worker* worker_local = NULL;\n"
 _UNCOUNT = "ctx->cur_mem_usage_default -= block->size;"
 _JOIN = "while(join_counter != 0) {"
 _FAILED_CHUNK = "// Even a failed task counts as finished."
 _LAUNCH = "volatile int join_counter = nsubtasks;"
 _RUN = "int run_subtask(struct worker* worker, struct subtask* subtask)\n{"
 _REPLACEMENTS = {
+    _WORKER: '#include "per_thread.h"\n#include "cores.h"\n',
     # See cores.h.
     _LAUNCH: f"{_LAUNCH} pf_note_callers_core(worker);",
     _RUN: f"{_RUN} pf_avoid_callers_core(worker);",
@@ -50,6 +51,9 @@ _REPLACEMENTS = {
 
 # Our headers take these over with macros, which would miss a new name without a word.
 _TAKEN_OVER = ("int memblock_alloc(", "int lexical_realloc(")
+
+# See per_thread.h.
+_THREAD_LOCAL = re.compile(r"^ *(?:static )?(?:__thread|_Thread_local) ", re.M)
 
 # guard/sharing.h and guard/sums.h reach an array's block and shape by a cast.
 _ARRAY_OF_OTHER_LAYOUT = re.compile(
@@ -70,6 +74,7 @@ def splice(source: str, futhark_version: str) -> str:
         edits = {anchor: anchor + _include(headers) for anchor, headers in _INCLUDES.items()}
         for anchor, replacement in {**edits, **_REPLACEMENTS}.items():
             source = replace(source, anchor, replacement)
+        expect(not _THREAD_LOCAL.search(source), "it has a new thread-local variable")
         runtime, boundary, program = source.partition(_END_OF_RUNTIME)
         program = sizes.check_sizes(guarding.guard(program, futhark_version))
         program = sums.size_unused_payloads(program)

@@ -17,6 +17,7 @@ ALWAYS = ("0", "99")
 # A program, a change to its C, and the versions from and before which the change matters.
 DRIFTS = {
     "allocator": ("waits", "memblock_alloc(", "block_alloc(", ALWAYS),
+    "thread's own": ("waits", "static int dummy", "static __thread int dummy", ALWAYS),
     "growth": ("waits", "lexical_realloc(ctx, &", "lexical_realloc(ctx,  &", ALWAYS),
     "release": ("waits", "    free(", "    release(", ALWAYS),
     "size": ("waits", ', "mem_', ' , tag("mem_', ALWAYS),
