@@ -99,7 +99,7 @@ def runtime() -> None:
         pf.load(KNOWN, THREADS, spin=False) as sleeping,
         stock.context(THREADS) as plain,
     ):
-        for entry, arguments in {"ripples": (2000, 8000), "blur": (50, 500)}.items():
+        for entry, arguments in {"ripples": (2000, 100_000), "blur": (50, 500)}.items():
             contenders: dict[str, Callable[[], object]] = {
                 "stock": _c_call(stock, plain, entry, arguments),
                 "spin=False": functools.partial(sleeping[entry], *arguments),
@@ -109,7 +109,7 @@ def runtime() -> None:
             print(f"{entry}:", ", ".join(f"{name} {t * 1e3:.1f} ms" for name, t in times.items()))
             if entry == "ripples":
                 judge("gain from spinning", times["spin=False"] / times["ours"], least=1.3)
-        spinning.ripples(10, 8000)
+        spinning.ripples(10, 100_000)
         before = time.process_time()
         time.sleep(1)
         judge("ms of CPU in the second after a call", 1e3 * (time.process_time() - before), most=1)

@@ -5,10 +5,10 @@ import functools
 import gzip
 import json
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from pyfuthark.errors import CompileError, ToolchainError, notice
 from pyfuthark.support.files import StrPath, written_whole
@@ -109,14 +109,6 @@ def _with_stand_in(recipe: "_Recipe", failure: ToolchainError, announce: bool) -
     return built
 
 
-class _Generated(NamedTuple):
-    c_source: str
-    header: str
-    manifest: str
-    chains: str  # the same code with its chains of calls
-    types: str  # and with its types
-
-
 @dataclass(frozen=True)
 class _Recipe:
     program: Path
@@ -191,13 +183,22 @@ class _Recipe:
     def _compile(self, sources: dict[str, str], directory: Path) -> None:
         from pyfuthark.toolchain.line_table import line_table  # slow to import
 
+        try:
+            generated, header, manifest, dump = self._shared(self._generate, sources)
+        except CompileError as error:
+            if "Internal compiler error" in str(error):  # perhaps from a known fault
+                self._inspect(sources)
+            raise
         library = directory / artifact.LIBRARY
-        generated, header, manifest, dump, typed = self._generated(sources)
-        ours = instrumented(generated, dump, self.futhark.version, sources)
-        with tempfile.TemporaryDirectory(dir=directory) as scratch:
-            c_file = Path(scratch, "program.c")
-            c_file.write_text(ours.c_source, "utf-8")
-            remarks = self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
+        with ThreadPoolExecutor(1) as beside, tempfile.TemporaryDirectory(dir=directory) as scratch:
+            inspection = beside.submit(self._shared, self._inspect, sources)
+            try:
+                ours = instrumented(generated, dump, self.futhark.version, sources)
+                c_file = Path(scratch, "program.c")
+                c_file.write_text(ours.c_source, "utf-8")
+                remarks = self.c_compiler.compile(c_file, library, self._flags, splice.HEADERS)
+            finally:  # a known fault says more than the C that it spoilt
+                [typed] = inspection.result()
         (directory / artifact.HEADER).write_text(header_with_layouts(header, generated), "utf-8")
         (directory / artifact.MANIFEST).write_text(completed_manifest(manifest, generated, typed))
         facts = {**self._facts(sources), "sites": ours.sites, "reorders": reorders(ours.c_source)}
@@ -209,37 +210,35 @@ class _Recipe:
         (directory / artifact.STACKS).write_text(json.dumps(named))
         seal(directory)
 
-    def _generated(self, sources: dict[str, str]) -> _Generated:
+    def _shared(
+        self, step: Callable[[dict[str, str]], list[str]], sources: dict[str, str]
+    ) -> list[str]:
         """Futhark takes most of a build's time, so builds for other CPUs and flags share it."""
+        name = self.program.name
 
         def fill(directory: Path) -> None:
-            with tempfile.TemporaryDirectory(dir=directory) as scratch:
-                texts = self._generate(sources, Path(scratch, "program"))
+            texts = step(sources)
+            if self.texts is None and self._read(list(sources)) != sources:
+                raise CompileError(f"{name!r} changed while it was compiled: try again")
             (directory / _GENERATED).write_bytes(gzip.compress(json.dumps(texts).encode(), 1))
             seal(directory)
 
-        key = digest(self.program.name, sources, self.futhark.identity, self.safe, this_maker())
+        key = digest(step.__name__, name, sources, self.futhark.identity, self.safe, this_maker())
         entry = make_once(cache_directory() / "generated" / key, fill, is_intact)
-        return _Generated(*json.loads(gzip.decompress((entry / _GENERATED).read_bytes())))
+        return list(json.loads(gzip.decompress((entry / _GENERATED).read_bytes())))
 
-    def _generate(self, sources: dict[str, str], stem: Path) -> _Generated:
-        with ThreadPoolExecutor(2) as beside:
+    def _generate(self, _sources: dict[str, str]) -> list[str]:
+        """The C, its header and manifest, and the same code with its chains of calls."""
+        with ThreadPoolExecutor(1) as beside, tempfile.TemporaryDirectory() as scratch:
             dump = beside.submit(self._dump, *["--safe"] * self.safe, *chains.PASSES)
-            inspection = beside.submit(refuse_known_faults, self.futhark, self.program, sources)
-            typed = beside.submit(self._dump, "--type-check")
-            try:
-                self.futhark.compile(self.program, stem, safe=self.safe)
-            except CompileError as error:
-                if "Internal compiler error" in str(error):  # perhaps from a known fault
-                    inspection.result()
-                raise
-            inspection.result()
-        if self.texts is None and self._read(list(sources)) != sources:
-            raise CompileError(f"{self.program.name!r} changed while it was compiled: try again")
-        code, header, manifest = (
-            stem.with_suffix(suffix).read_text("utf-8") for suffix in (".c", ".h", ".json")
-        )
-        return _Generated(code, header, manifest, dump.result(), typed.result())
+            self.futhark.compile(self.program, stem := Path(scratch, "program"), safe=self.safe)
+            texts = [stem.with_suffix(end).read_text("utf-8") for end in (".c", ".h", ".json")]
+        return [*texts, dump.result()]
+
+    def _inspect(self, sources: dict[str, str]) -> list[str]:
+        """The program with its types, unless it meets a known fault."""
+        refuse_known_faults(self.futhark, self.program, sources)
+        return [self._dump("--type-check")]
 
     def _dump(self, *passes: str) -> str:
         try:

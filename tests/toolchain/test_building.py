@@ -208,3 +208,9 @@ def test_an_array_that_never_leaves_its_function_counts_towards_the_peak(program
         for _ in range(2):
             loaded.main(10**6)
     assert profile.calls.peak_bytes.between(8 * 10**6, 9 * 10**6).tolist() == [True, True]
+
+
+def test_a_program_in_another_encoding_is_refused_by_name(tmp_path):
+    (program := tmp_path / "latin.fut").write_bytes(b"entry main (x: i32) = x -- caf\xe9\n")
+    with pytest.raises(pf.CompileError, match=r"'latin\.fut' is not UTF-8"):
+        pf.load(program)

@@ -32,6 +32,12 @@ class Futhark:
 
     def imports(self, program: Path) -> list[str]:
         """Every file that `program` is made of, itself included, relative to its directory."""
+        try:
+            text = program.read_text("utf-8")
+        except UnicodeDecodeError as error:
+            raise CompileError(f"{program.name!r} is not UTF-8 text: {error}") from None
+        if "import" not in text:  # asking takes a tenth of a small build
+            return [program.name]
         return sorted(set(self._run_on(program, "imports").splitlines()))
 
     def compile(self, program: Path, stem: Path, *, safe: bool = False) -> None:
