@@ -115,10 +115,10 @@ def limma() -> None:
 def threads() -> None:
     print("Threads, on cohort")
     x, k = workload("cohort")
-    arguments = x, np.arange(x.shape[1]), k, kernel.options_of(Settings(), x.shape[1])
-    sweep = pf.scaling(shipped_program("pca").fit_f64, *arguments, threads=[1, 2, 8, 32]).set_index(
-        "threads"
-    )
+    options = kernel.options_of(Settings(), x.shape[1])
+    arguments = x, np.arange(x.shape[1]), k, options, kernel.design_of(None)
+    fit = shipped_program("pca").fit_f64
+    sweep = pf.scaling(fit, *arguments, threads=[1, 2, 8, 32]).set_index("threads")
     fits = {str(count): partial(pf.pca, x, k, threads=count) for count in (1, 2)}
     with ThreadPoolExecutor(2) as pool:
         apart = {"apart": lambda: wait([pool.submit(fits["1"]) for _ in range(2)])}

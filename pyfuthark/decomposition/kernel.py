@@ -163,7 +163,7 @@ def fit(
     kept = kept_features(x, settings, threads=threads)
     options = options_of(settings, x.shape[1])
     result = _call(
-        "fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options, _design(batches)
+        "fit", threads, x, columns_of(kept, x.shape[1]), min(k, len(x)), options, design_of(batches)
     )
     accept(result["refusal"].name, x.dtype, kept)
     found = fit_of(
@@ -360,7 +360,7 @@ def accept(refusal: str, dtype: np.dtype[Any], kept: Integers | None = None) -> 
         }[refusal]
 
 
-def _design(batches: Batches | None) -> Record:
+def design_of(batches: Batches | None) -> Record:
     return NO_DESIGN if batches is None else batches.design()
 
 
@@ -374,7 +374,7 @@ def _normalize(
 ) -> Record:
     columns, options = columns_of(kept, x.shape[1]), options_of(settings, x.shape[1])
     result: Record = _call(
-        "normalize", threads, x, columns, _like(x, target), options, _design(batches)
+        "normalize", threads, x, columns, _like(x, target), options, design_of(batches)
     )
     accept(result["refusal"].name, x.dtype, kept)
     return result
