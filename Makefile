@@ -36,7 +36,7 @@ test-lowest: kernels
 	sed 's/\[[a-z,]*\]>=/>=/' pyproject.toml | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' \
 		> $(VENV)/lowest/pins.txt
 	$(BIN)/python -m pip --python $(VENV)/lowest/bin/python install --quiet \
-		--constraint $(VENV)/lowest/pins.txt --editable ".[all]" --group test
+		--constraint $(VENV)/lowest/pins.txt --editable ".[all]" --group build --group test
 	$(subst $(BIN),$(VENV)/lowest/bin,$(PYTEST)) -m "not exhaustive" $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint

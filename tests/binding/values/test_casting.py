@@ -157,7 +157,13 @@ def test_a_nan_is_no_null(make):
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 def test_an_array_that_offers_only_dlpack_goes_in_uncopied():
