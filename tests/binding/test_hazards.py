@@ -25,7 +25,10 @@ GUARDING = "toolchain/runtime/guarding.py"
 REPAIRS = "toolchain/runtime/repairs.py"
 
 NO_RESET = (ERRORS, "scheduler->error = 0;", "")
-STOCK_ALLOCATOR = ("toolchain/runtime/guard/memory.h", "#define memblock_alloc pf_guard_alloc", "")
+STOCK_ALLOCATOR = [
+    ("toolchain/runtime/guard/memory.h", "#define memblock_alloc pf_guard_alloc", ""),
+    ("toolchain/runtime/probe/memory.h", "pf_guard_alloc(", "memblock_alloc("),
+]
 STOCK_DIVISION = ("toolchain/runtime/splice.py", '"guard/division.h",', "")
 NO_REPAIR = (CONTEXT, "os.register_at_fork(after_in_child=_repair_all)", "")
 NO_WATCH = (CONTEXT, "pointer, _stopping_signals()", "pointer, False")
@@ -36,11 +39,11 @@ STOCK_RECURSION = (GUARDING, "return _watch_recursion(program)", "return program
 CURES = {
     "bad_index": [NO_RESET, ("toolchain/runtime/guard/calls.h", "ctx->scheduler.error = 0;", "")],
     "bad_index_through_futhark_ffi": [NO_RESET],
-    "failure_among_allocations": [STOCK_ALLOCATOR],
+    "failure_among_allocations": STOCK_ALLOCATOR,
     "results_in_a_parallel_loop": [(GUARDING, ", _count_results)", ", str)")],
     "shared_between_threads": [("binding/program.py", "with context.lock:", "if True:")],
-    "huge_array": [STOCK_ALLOCATOR],
-    "negative_size": [STOCK_ALLOCATOR],
+    "huge_array": STOCK_ALLOCATOR,
+    "negative_size": STOCK_ALLOCATOR,
     "smallest_over_minus_one": [STOCK_DIVISION],
     "unchecked_division_by_zero": [STOCK_DIVISION],
     "fork": [NO_REPAIR],
@@ -112,7 +115,8 @@ SYMPTOMS = {
     "consumed_argument": FAILS_AT + r"mine\[0\]",
     "ctrl_c_in_scans": HANGS_IN + "interrupt_after",
     "division_by_zero_in_scans": HANGS_IN + r"entry\(1, rounds",
-    "failure_under_a_lock": HANGS_IN + r"prog.locked\(\[1, 2, 3",
+    # In the failing call, if another thread wants the lock then, or else in the next.
+    "failure_under_a_lock": HANGS_IN + r"prog.locked\(",
     "no_rows": HANGS_IN + "prog.close",
     "many_threads_on_array_operands": CRASHES_IN + "crowded",
     "deep_recursion": CRASHES_IN + r"entry\(argument\)",

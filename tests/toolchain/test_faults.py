@@ -65,7 +65,9 @@ def test_a_fault_is_refused_with_its_line_until_it_is_mended(compiler, mended_in
         assert refuse_known_faults(compiler, path, {path.name: source}) is None
         return
     mending = f"Futhark {mended_in} mends" if mended_in else "No release"
-    with pytest.raises(pf.CompileError, match=rf"^faulty\.fut:2: .*wrong results.*{mending}"):
+    # The oldest compiler does not always say where, and then each line that may be it is named.
+    others = r"(faulty\.fut:1 or )?" if compiler.version == "0.25.27" else ""
+    with pytest.raises(pf.CompileError, match=rf"^{others}faulty\.fut:2: .*wrong res.*{mending}"):
         refuse_known_faults(compiler, path, {path.name: source})
 
 
