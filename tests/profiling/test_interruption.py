@@ -29,6 +29,9 @@ def is_interrupted(program, at):
     points = itertools.count()
 
     def hook(frame, event, argument):
+        # cffi takes its parser's lock just before the `try` that gives it back.
+        if frame.f_globals.get("__name__") == "cffi.cparser":
+            return
         if event in ("call", "c_return") and next(points) == at:
             raise Alarm
 
