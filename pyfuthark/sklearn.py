@@ -6,14 +6,15 @@ import narwhals
 import numpy as np
 
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.conversion import as_target
 from pyfuthark.decomposition.fitting import pca, quantile_normalize
-from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.labels import frame
 from pyfuthark.decomposition.model import spreads_of
 from pyfuthark.decomposition.settings import (
     Missing,
+    Ties,
     check_choice,
     check_ties,
     optional_count,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyfuthark.decomposition.significance import Doubles, benjamini_hochberg, f_test
+from pyfuthark.decomposition.arrays import Doubles
+from pyfuthark.decomposition.significance import benjamini_hochberg, f_test
 
 
 class Associations(NamedTuple):

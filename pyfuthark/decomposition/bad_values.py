@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfuthark.decomposition.kernel import BadValueError, Floats, Integers
+from pyfuthark.decomposition.arrays import Floats, Integers
+from pyfuthark.decomposition.kernel import BadValueError
 from pyfuthark.decomposition.labels import Labels
 from pyfuthark.decomposition.settings import Missing, Settings
 from pyfuthark.support.wording import counted, quoted

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfuthark.decomposition.batches import Batches, Integers
+from pyfuthark.decomposition.arrays import Integers
+from pyfuthark.decomposition.batches import Batches
 from pyfuthark.errors import notice
 from pyfuthark.samples.covariates import Cells, cells_of, typed_column
 from pyfuthark.samples.joining import join

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyfuthark.decomposition.arrays import Doubles, Integers
 from pyfuthark.support.wording import listed, quoted
-
-Doubles = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 NO_DESIGN = {
     "count": 0,

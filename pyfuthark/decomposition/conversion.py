@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import Floats
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.labels import Labels
 from pyfuthark.support.wording import counted, listed
 

@@ -8,13 +8,21 @@ from typing import Any
 import numpy as np
 
 from pyfuthark.decomposition import kernel, notices
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.bad_values import Demands, check_rankable, naming_bad_values
 from pyfuthark.decomposition.batches import Batches, refuse_batch_in_blocks
 from pyfuthark.decomposition.conversion import as_matrix, as_target, is_dask_array
-from pyfuthark.decomposition.kernel import Fit, Floats, Ties
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.labels import Labels, Table, frame, ids_of
 from pyfuthark.decomposition.model import Model
-from pyfuthark.decomposition.settings import Missing, Settings, check_ties, optional_count, switch
+from pyfuthark.decomposition.settings import (
+    Missing,
+    Settings,
+    Ties,
+    check_ties,
+    optional_count,
+    switch,
+)
 from pyfuthark.decomposition.value_notices import about_values
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted

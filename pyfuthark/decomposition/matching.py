@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import Integers
+from pyfuthark.decomposition.arrays import Integers
 from pyfuthark.decomposition.labels import spelled
 from pyfuthark.errors import notice
 from pyfuthark.support.wording import counted, listed, quoted

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition import projection, storage
-from pyfuthark.decomposition.kernel import Fit, Floats
+from pyfuthark.decomposition.arrays import Floats
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.labels import Labels, Table, component_names, frame
 from pyfuthark.decomposition.quality import Assessment, spreads
 from pyfuthark.decomposition.settings import Filling, switch

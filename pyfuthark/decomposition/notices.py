@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pyfuthark.decomposition.kernel import Fit, Floats, Measures
+from pyfuthark.decomposition.arrays import Floats
+from pyfuthark.decomposition.fitted import Fit, Measures
 from pyfuthark.decomposition.quality import Flags, OutlierMap, thinned
 from pyfuthark.samples.ids import are_row_numbers
 from pyfuthark.support.wording import counted, listed

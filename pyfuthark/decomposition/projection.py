@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.arrays import Floats, Integers
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.batches import refuse_batch_in_blocks
 from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
-from pyfuthark.decomposition.kernel import Fit, Floats, Integers, Measures
+from pyfuthark.decomposition.fitted import Fit, Measures
 from pyfuthark.decomposition.labels import Labels, Table, component_names, frame, ids_of
 from pyfuthark.decomposition.matching import ABSENT, match_features
 from pyfuthark.decomposition.notices import about_outliers
@@ -126,7 +127,7 @@ def assess(
 
 
 def _checked(model: Fit, x: object, missing: object, threads: object, batch: object) -> int | None:
-    check_choice("missing", missing, "raise", "mean", "low")
+    check_choice("missing", missing, *get_args(Filling))
     if is_dask_array(x):
         refuse_batch_in_blocks(batch, model.batches)
     if model.batches is None and batch is not None:

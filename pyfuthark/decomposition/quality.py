@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import Fit, Floats, Measures
+from pyfuthark.decomposition.arrays import Doubles, Floats
+from pyfuthark.decomposition.fitted import Fit, Measures
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 # With fewer samples, the odd one out may as well be the second group.

@@ -3,7 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_ties(self.ties)
-        check_choice("missing", self.missing, "raise", "drop", "mean", "low")
+        check_choice("missing", self.missing, *get_args(Missing))
         # NumPy's scalars become Python's own, which a saved model's JSON can hold.
         object.__setattr__(self, "top", optional_count("top", self.top))
         object.__setattr__(self, "min_value", _optional_number("min_value", self.min_value))
@@ -59,7 +59,7 @@ def check_choice(name: str, value: object, *choices: str) -> None:
 
 
 def check_ties(ties: object) -> None:
-    check_choice("ties", ties, "midrank", "mean")
+    check_choice("ties", ties, *get_args(Ties))
 
 
 def switch(name: str, value: object) -> bool:

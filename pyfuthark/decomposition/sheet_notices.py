@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pyfuthark.decomposition.arrays import Integers
 from pyfuthark.decomposition.associations import associations
-from pyfuthark.decomposition.kernel import Fit, Integers
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.samples.covariates import names_batches
 from pyfuthark.support.wording import listed, quoted
 

@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from pyfuthark.decomposition.arrays import Doubles
 
 _MOST_TERMS = 10_000  # it takes about the root of the smaller of a and b
 _lgamma = np.vectorize(math.lgamma, otypes=[np.float64])

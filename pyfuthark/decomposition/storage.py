@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyfuthark.decomposition.batches import Batches
-from pyfuthark.decomposition.kernel import Fit, Measures
+from pyfuthark.decomposition.fitted import Fit, Measures
 from pyfuthark.decomposition.labels import Labels, spelled
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.support.files import StrPath, written_whole

@@ -11,7 +11,7 @@ from pyfuthark.decomposition import kernel
 from pyfuthark.decomposition.associations import associations, with_depth
 from pyfuthark.decomposition.batch_labels import batches_of
 from pyfuthark.decomposition.batches import Batches
-from pyfuthark.decomposition.kernel import Fit
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.labels import Labels, component_names, frame, spelled
 from pyfuthark.decomposition.quality import Assessment, OutlierMap, spreads
 from pyfuthark.decomposition.report.columns import MEASURES

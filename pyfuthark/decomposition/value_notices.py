@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.kernel import Floats
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.settings import Settings
 
 _SAMPLES_INSPECTED = 8

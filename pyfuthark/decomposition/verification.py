@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from pyfuthark import reference
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.batches import Batches
 from pyfuthark.decomposition.conversion import as_matrix, is_dask_array
 from pyfuthark.decomposition.fitting import batches_for, fit_matrix
-from pyfuthark.decomposition.kernel import Floats, Ties
 from pyfuthark.decomposition.model import Model, spreads_of
-from pyfuthark.decomposition.settings import Missing, Settings, optional_count
+from pyfuthark.decomposition.settings import Missing, Settings, Ties, optional_count
 from pyfuthark.errors import collected_notices
 from pyfuthark.reference import Array
 

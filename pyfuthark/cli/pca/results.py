@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 import pandas as pd
 
-from pyfuthark.decomposition.kernel import Fit
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.report import summary
 from pyfuthark.decomposition.report.study import Study
 from pyfuthark.support.wording import counted, duration, listed

@@ -18,8 +18,8 @@ from pyfuthark.cli.progress import stage
 from pyfuthark.cli.terminal import say
 from pyfuthark.decomposition import projection, storage, studies
 from pyfuthark.decomposition.batches import Batches
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.fitting import fit_matrix
-from pyfuthark.decomposition.kernel import Fit
 from pyfuthark.decomposition.model import Model
 from pyfuthark.decomposition.quality import Assessment
 from pyfuthark.decomposition.report.study import Study

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pyfuthark.cli.pca.source import Source, read_source
-from pyfuthark.decomposition.kernel import Fit
+from pyfuthark.decomposition.fitted import Fit
 from pyfuthark.decomposition.studies import Roles, typed_sheet
 from pyfuthark.samples.joining import are_named
 from pyfuthark.samples.sheets import read_sheets

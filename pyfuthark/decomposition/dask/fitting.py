@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.arrays import Doubles, Integers
 from pyfuthark.decomposition.conversion import working_type
 from pyfuthark.decomposition.dask import krylov, tasks
 from pyfuthark.decomposition.dask.blocks import DaskArray, first_rows
 from pyfuthark.decomposition.dask.passes import Blocks, check_workers, shared
 from pyfuthark.decomposition.dask.tasks import Plan, Problem, call
-from pyfuthark.decomposition.kernel import Doubles, Fit, Integers, Measures
+from pyfuthark.decomposition.fitted import Fit, Measures
 from pyfuthark.decomposition.settings import Settings
 
 # Up to here a covariance matrix (32 MiB) is cheaper to form and send than ten Krylov passes.

@@ -11,7 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from pyfuthark.decomposition.dask.tasks import Doubles, call
+from pyfuthark.decomposition.arrays import Doubles
+from pyfuthark.decomposition.dask.tasks import call
 from pyfuthark.errors import FutharkError
 
 MOST_PASSES = 1000

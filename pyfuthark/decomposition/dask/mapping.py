@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.bad_values import check_rankable
 from pyfuthark.decomposition.conversion import as_matrix, as_target, working_type
 from pyfuthark.decomposition.dask.blocks import DaskArray, whole_samples
 from pyfuthark.decomposition.dask.fitting import checked_blocks, target_of
 from pyfuthark.decomposition.dask.passes import check_workers, shared
 from pyfuthark.decomposition.dask.tasks import Problem
-from pyfuthark.decomposition.kernel import Floats, Ties
-from pyfuthark.decomposition.settings import Settings
+from pyfuthark.decomposition.settings import Settings, Ties
 
 
 def target_for(

@@ -7,11 +7,11 @@ import numpy as np
 from pyfuthark.binding.program import context_of
 from pyfuthark.binding.shipped import shipped_program
 from pyfuthark.decomposition import kernel
+from pyfuthark.decomposition.arrays import Doubles, Integers, Record
 from pyfuthark.decomposition.bad_values import Demands, naming_bad_values
 from pyfuthark.decomposition.conversion import as_matrix
 from pyfuthark.decomposition.dask.blocks import DaskArray
-from pyfuthark.decomposition.kernel import Doubles as Doubles
-from pyfuthark.decomposition.kernel import Integers, Measures, Record
+from pyfuthark.decomposition.fitted import Measures
 from pyfuthark.decomposition.settings import Settings
 from pyfuthark.decomposition.value_notices import about_values
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyfuthark.decomposition.report.study import Correction, Floats, Study
+from pyfuthark.decomposition.arrays import Floats
+from pyfuthark.decomposition.report.study import Correction, Study
 from pyfuthark.support.wording import quoted
 
 MEASURES = ("total", "detected", "missing")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyfuthark import __version__
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.report import markers, notices, summary
 from pyfuthark.decomposition.report.columns import (
     Column,
@@ -18,7 +19,7 @@ from pyfuthark.decomposition.report.columns import (
 )
 from pyfuthark.decomposition.report.heat_map import CHANCE, heat_map
 from pyfuthark.decomposition.report.scores import component_axis
-from pyfuthark.decomposition.report.study import Floats, Rule, Samples, Study
+from pyfuthark.decomposition.report.study import Rule, Samples, Study
 from pyfuthark.decomposition.report.style import TEMPLATE, Spec
 from pyfuthark.pages.rendering import render
 from pyfuthark.support.files import StrPath, written_whole

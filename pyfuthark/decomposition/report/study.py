@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyfuthark.decomposition.arrays import Floats
 from pyfuthark.decomposition.settings import Settings
-
-Floats = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@
 // Where it passes, the runtime would have ended in the same memcpy.
 
 // The number of elements, if both sides are dense and in row-major order, and otherwise -1.
-PF_INLINE int64_t pf_dense_size(int rank, int64_t *to, int64_t *from, int64_t *shape) {
+PF_UNSEEN int64_t pf_dense_size(int rank, int64_t *to, int64_t *from, int64_t *shape) {
   int64_t size = 1;
   for (int axis = rank - 1; axis >= 0; axis--) {
     if (to[axis] != size || from[axis] != size) {
@@ -17,7 +17,7 @@ PF_INLINE int64_t pf_dense_size(int rank, int64_t *to, int64_t *from, int64_t *s
 }
 
 #define PF_COPY(name, type)                                                                       \
-  PF_INLINE void pf_copy_##name(struct futhark_context *ctx, int rank, type *to, int64_t to_at,   \
+  PF_UNSEEN void pf_copy_##name(struct futhark_context *ctx, int rank, type *to, int64_t to_at,   \
                                 int64_t *to_strides, type *from, int64_t from_at,                 \
                                 int64_t *from_strides, int64_t *shape) {                          \
     int64_t size = pf_dense_size(rank, to_strides, from_strides, shape);                          \

@@ -14,7 +14,7 @@ struct pf_interior {
 };
 
 // Assume that low <= slope * step + offset <= high, where the slope is 1 or -1.
-PF_INLINE void pf_assume_within(struct pf_interior *interior, int slope, int64_t offset,
+PF_UNSEEN void pf_assume_within(struct pf_interior *interior, int slope, int64_t offset,
                                 pf_wide low, pf_wide high) {
   pf_wide first = slope > 0 ? low - offset : offset - high;
   pf_wide last = (slope > 0 ? high - offset : offset - low) + 1;
@@ -27,7 +27,7 @@ PF_INLINE void pf_assume_within(struct pf_interior *interior, int slope, int64_t
 }
 
 // Assume that slope * step + offset != value, even after wrapping round.
-PF_INLINE void pf_assume_unequal(struct pf_interior *interior, int slope, int64_t offset,
+PF_UNSEEN void pf_assume_unequal(struct pf_interior *interior, int slope, int64_t offset,
                                  int64_t value) {
   int64_t step = slope > 0 ? sub64(value, offset) : sub64(offset, value);
   if (step == interior->first && step < interior->end) {
@@ -38,14 +38,14 @@ PF_INLINE void pf_assume_unequal(struct pf_interior *interior, int slope, int64_
 }
 
 // Assume something that is the same at every step.
-PF_INLINE void pf_assume(struct pf_interior *interior, bool holds) {
+PF_UNSEEN void pf_assume(struct pf_interior *interior, bool holds) {
   if (!holds) {
     interior->last = interior->at;
   }
 }
 
 // (step + offset) / divisor, rounded down, and assume that it stays the same.
-PF_INLINE int64_t pf_steady_quotient(struct pf_interior *interior, int64_t offset,
+PF_UNSEEN int64_t pf_steady_quotient(struct pf_interior *interior, int64_t offset,
                                      int64_t divisor) {
   int64_t dividend;
   if (divisor < PF_SHORTEST_INTERIOR || __builtin_add_overflow(interior->at, offset, &dividend)) {
@@ -61,11 +61,11 @@ PF_INLINE int64_t pf_steady_quotient(struct pf_interior *interior, int64_t offse
 }
 
 // Where the plain version must stop, if it starts at `at`. That is `at` if it cannot.
-PF_INLINE int64_t pf_plain_until(struct pf_interior interior) {
+PF_UNSEEN int64_t pf_plain_until(struct pf_interior interior) {
   return interior.first > interior.at ? interior.at : smin64(interior.last, interior.end);
 }
 
 // Where the original must stop, so that the interior is looked for again.
-PF_INLINE int64_t pf_original_until(struct pf_interior interior) {
+PF_UNSEEN int64_t pf_original_until(struct pf_interior interior) {
   return interior.first > interior.at ? smin64(interior.first, interior.end) : interior.end;
 }

@@ -20,16 +20,16 @@
 // Minima and maxima are taken of integers that sort as the floats do. A NaN gets the key that
 // loses to every other, and that key is a NaN's, so the result is NaN only if every operand is.
 #define PF_KEYS(bits, type)                                                      \
-  PF_INLINE int##bits##_t pf_flip##bits(int##bits##_t x) {                       \
+  PF_UNSEEN int##bits##_t pf_flip##bits(int##bits##_t x) {                       \
     return x ^ ((x >> (bits - 1)) & INT##bits##_MAX);                            \
   }                                                                              \
-  PF_INLINE int##bits##_t pf_min_key##bits(type x) {                             \
+  PF_UNSEEN int##bits##_t pf_min_key##bits(type x) {                             \
     return x == x ? pf_flip##bits(PF_AS(int##bits##_t, x)) : INT##bits##_MAX;    \
   }                                                                              \
-  PF_INLINE int##bits##_t pf_max_key##bits(type x) {                             \
+  PF_UNSEEN int##bits##_t pf_max_key##bits(type x) {                             \
     return x == x ? pf_flip##bits(PF_AS(int##bits##_t, x)) : INT##bits##_MIN;    \
   }                                                                              \
-  PF_INLINE type pf_from_key##bits(int##bits##_t key) {                          \
+  PF_UNSEEN type pf_from_key##bits(int##bits##_t key) {                          \
     return PF_AS(type, pf_flip##bits(key));                           \
   }
 

@@ -2,9 +2,9 @@
 
 // With no lines of its own, a function's code counts for the Futhark line that calls it.
 #ifdef __clang__
-#define PF_INLINE static inline __attribute__((always_inline, nodebug))
+#define PF_UNSEEN static inline __attribute__((always_inline, nodebug))
 #else
-#define PF_INLINE static inline __attribute__((always_inline))
+#define PF_UNSEEN static inline __attribute__((always_inline))
 #endif
 
 #include "copies.h"
