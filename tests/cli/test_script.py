@@ -58,7 +58,8 @@ def test_a_late_pickle_finds_its_class_and_the_file_is_absolute(tmp_path):
 )
 def test_termination_ends_the_script_and_leaves_its_profile(tmp_path, busy, number, calls):
     (tmp_path / "job.py").write_text(ENDLESS + busy)
-    with subprocess.Popen(COMMAND, cwd=tmp_path, stdout=subprocess.PIPE) as command:
+    hearing = ["env", "--default-signal", *COMMAND]  # even if the tests run under nohup
+    with subprocess.Popen(hearing, cwd=tmp_path, stdout=subprocess.PIPE) as command:
         script = int(command.stdout.readline())
         command.send_signal(number)
         try:
