@@ -106,7 +106,7 @@ def paths(x: Matrix, k: int) -> dict[str, Callable[[], tuple[Job, Job]]]:
     """For each path, a function that prepares our job and the script's."""
     rng = np.random.default_rng(0)
 
-    def fits(given: Any, **options: Any) -> tuple[Job, Job]:
+    def fits(given: Any, k: int = k, **options: Any) -> tuple[Job, Job]:
         ours = partial(pf.pca, given, k, **options)
         return lambda: ours().scores, lambda: script(np.asarray(given), k, **options)
 
@@ -136,7 +136,8 @@ def paths(x: Matrix, k: int) -> dict[str, Callable[[], tuple[Job, Job]]]:
         "top": lambda: fits(x, top=TOP),
         "scale": lambda: fits(x, scale=True),
         "filter": lambda: fits(x, min_value=6, min_samples=len(x) // 4),
-        "batch": lambda: fits(x, **study(len(x))),
+        # Batches take rank away, and past it the script has roots of negative numbers.
+        "batch": lambda: fits(x, min(k, len(x) - BATCHES), **study(len(x))),
         "float32": lambda: fits(x.astype(np.float32)),
         "Fortran order": lambda: fits(np.asfortranarray(x)),
         "DataFrame": lambda: fits(pd.DataFrame(x).add_prefix("gene")),
